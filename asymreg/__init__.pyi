@@ -1,0 +1,11 @@
+from . import images as images
+from . import symbols as symbols
+from . import testing as testing
+from .errors import AsymregError as AsymregError
+from .errors import FormulaError as FormulaError
+from .errors import InputError as InputError
+from .errors import NoSolutionError as NoSolutionError
+from .errors import UnsupportedError as UnsupportedError
+from .language.rules import Rule as Rule
+from .model.model import Model as Model
+from .spectrum import Spectrum as Spectrum

@@ -1,0 +1,29 @@
+"""The one upward link: results print and plot by loading their view from `report` on demand."""
+
+from importlib import import_module
+from typing import Any, ClassVar
+
+
+def _presenter() -> Any:
+    return import_module("asymreg.report.present")
+
+
+class Displayed:
+    """Gives a result its terminal text and notebook display. Use `@dataclass(repr=False)`."""
+
+    view: ClassVar[str]
+    """The name of the module in `asymreg.report.views` that shows this type."""
+
+    def __repr__(self) -> str:
+        return str(_presenter().text(self))
+
+    def _repr_mimebundle_(self, **_: object) -> Any:
+        return _presenter().mimebundle(self)
+
+
+class Plotted(Displayed):
+    """A result with something to see."""
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the result on `ax`, or on a new figure, and return the axes."""
+        return _presenter().plot(self, ax)
