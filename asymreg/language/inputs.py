@@ -1,0 +1,55 @@
+"""Turning what a Python caller passes (text, a number, a SymPy expression) into trees."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Number as AnyNumber
+
+from asymreg.errors import InputError
+from asymreg.language import scopes
+from asymreg.language.parser import parse
+from asymreg.language.scopes import Scope
+from asymreg.language.tree import Node, Number, rational_value
+
+_SYMPY_SPELLINGS = {"gamma(": "Gamma(", "beta(": "Beta(", "EulerGamma": "euler_gamma", "E": "e"}
+_SYMPY_NAME = re.compile(r"\b(?:gamma\(|beta\(|EulerGamma\b|E\b)")
+
+
+def as_text(formula: object) -> str:
+    """The text of a formula. A float prints as its shortest decimal, which is how it is read."""
+    if isinstance(formula, str):
+        return formula
+    if hasattr(formula, "free_symbols"):
+        return _SYMPY_NAME.sub(lambda match: _SYMPY_SPELLINGS[match[0]], str(formula))
+    if isinstance(formula, AnyNumber | Decimal) and not isinstance(formula, bool | complex):
+        return str(formula)
+    raise InputError(f"Expected a formula or a number, not {type(formula).__name__}.")
+
+
+def as_tree(formula: object, scope: Scope) -> Node:
+    if isinstance(formula, Node):
+        return formula
+    if isinstance(formula, int | Fraction) and not isinstance(formula, bool):
+        return Number(Fraction(formula))
+    return parse(as_text(formula), scope)
+
+
+def as_rational(value: object, what: str) -> Fraction:
+    """An exact number from an int, a float, a fraction or text such as `"7/2"` or `"10^30"`."""
+    try:
+        rational = rational_value(as_tree(value, scopes.CONSTANT))
+    except InputError as error:
+        raise InputError(f"{what} must be a finite number. {error}") from None
+    if rational is None:
+        raise InputError(f"{what} must be a decimal or a fraction, not {value}.")
+    return rational
+
+
+def as_count(value: object, what: str, most: int | None = None) -> int:
+    """A whole number from 1 up to `most`."""
+    count = as_rational(value, what)
+    if count.denominator != 1 or count < 1:
+        raise InputError(f"{what} must be a whole number, at least 1, not {value}.")
+    if most is not None and count > most:
+        raise InputError(f"{what} may be at most {Decimal(most).normalize():g}.")
+    return count.numerator

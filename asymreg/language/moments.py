@@ -1,0 +1,233 @@
+"""Reducing every sum in a formula to moments, the one form that all three layers evaluate."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache, reduce
+from math import comb
+from typing import Any
+
+from asymreg.errors import UnsupportedError
+from asymreg.language.calculus import LAM, PHI, spell_out
+from asymreg.language.printing import to_text
+from asymreg.language.scopes import PER_DIRECTION
+from asymreg.language.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Name,
+    Node,
+    Number,
+    names_in,
+    rational_value,
+    rewrite,
+    walk,
+)
+
+MAX_TERMS = 500
+_PSI = ONE - PHI
+_LOG_PSI = Call("log", (_PSI,))
+_N, _M2, _C2, _Y2, _H2, _SIGMA = map(Name, ("n", "m2", "c2", "y2", "h2", "sigma"))
+
+Monomial = frozenset[tuple[Node, Fraction]]
+Polynomial = dict[Monomial, Fraction]
+
+
+@dataclass(frozen=True)
+class Moment(Node):
+    """Σ φ^p (1 − φ)^q log(1 − φ)^r m2^m2 c2^c2 y2^y2 h2^h2 · extra, over all directions.
+
+    `extra` is whatever else varies along the sum, such as a formula in i. It is 1 for every
+    built-in rule. It may hold further moments, if the user nested sums.
+    """
+
+    p: Fraction
+    q: Fraction
+    r: int
+    m2: Fraction
+    c2: Fraction
+    y2: Fraction
+    h2: Fraction
+    extra: Node = ONE
+
+    @property
+    def summand(self) -> Node:
+        bases = (PHI, _PSI, _LOG_PSI, _M2, _C2, _Y2, _H2)
+        powers = (self.p, self.q, Fraction(self.r), self.m2, self.c2, self.y2, self.h2)
+        product = ONE
+        for base, power in zip(bases, powers, strict=True):
+            product = product * base**power
+        return product * self.extra
+
+    def __str__(self) -> str:
+        return f"sum({to_text(self.summand)})"
+
+
+@lru_cache(maxsize=512)
+def in_moments(formula: Node, *, expected: bool = False, standard_form: bool = False) -> Node:
+    """The same formula, with each sum written as a combination of `Moment` leaves.
+
+    Parameters
+    ----------
+    expected
+        Give the deterministic version, with `y2` replaced by its mean `m2*h2 + sigma^2`.
+    standard_form
+        Take `c2` as 1.
+
+    Examples
+    --------
+    >>> print(to_text(in_moments(Name("RSS"), expected=True)))
+    sum((1 - phi)^2*m2*h2) + sigma^2*sum((1 - phi)^2)
+    """
+    values = {_Y2: _M2 * _H2 + _SIGMA**2} if expected else {}
+    values |= {_C2: ONE} if standard_form else {}
+
+    def replace(node: Node) -> Node | None:
+        if isinstance(node, Call) and node.function == "sum":
+            return _combine(_expand(rewrite(node.args[0], replace), standard_form))
+        return values.get(node) if isinstance(node, Name) else None
+
+    return rewrite(spell_out(formula), replace)
+
+
+def moments_in(formula: Node) -> tuple[Moment, ...]:
+    """The distinct moments of a formula that `in_moments` has reduced."""
+    return tuple(dict.fromkeys(node for node in walk(formula) if isinstance(node, Moment)))
+
+
+def _single(base: Node, power: Fraction = Fraction(1)) -> Polynomial:
+    return {frozenset({(base, power)}): Fraction(1)}
+
+
+def _constant(value: Fraction) -> Polynomial:
+    return {frozenset(): value} if value else {}
+
+
+def _monomial(powers: Mapping[Any, Fraction]) -> Monomial:
+    return frozenset((base, power) for base, power in powers.items() if power)
+
+
+def _add(*parts: Polynomial) -> Polynomial:
+    """Add, and make like terms homogeneous in φ and 1 − φ so that they cannot cancel later.
+
+    This is what turns 1 − 2φ + φ² into (1 − φ)².
+    """
+    groups: dict[tuple[Monomial, Fraction, Fraction], list[tuple[Fraction, Fraction, Fraction]]]
+    groups = defaultdict(list)
+    for part in parts:
+        for monomial, coefficient in part.items():
+            powers = dict(monomial)
+            p, q = powers.pop(PHI, Fraction(0)), powers.pop(_PSI, Fraction(0))
+            groups[_monomial(powers), p % 1, q % 1].append((p, q, coefficient))
+    total: Polynomial = defaultdict(Fraction)
+    for (rest, _, _), members in groups.items():
+        degree = max(p + q for p, q, _ in members)
+        for p, q, coefficient in members:
+            gap = int(degree - p - q)
+            _check_size(gap)
+            for k in range(gap + 1):
+                monomial = rest | _monomial({PHI: p + k, _PSI: q + gap - k})
+                total[monomial] += coefficient * comb(gap, k)
+    return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}
+
+
+def _check_size(terms: int) -> None:
+    if terms > MAX_TERMS:
+        raise UnsupportedError(f"A summand may expand to at most {MAX_TERMS} terms.")
+
+
+def _multiply(left: Polynomial, right: Polynomial) -> Polynomial:
+    _check_size(len(left) * len(right))
+    products = []
+    for first, a in left.items():
+        for second, b in right.items():
+            powers = dict(first)
+            for base, power in second:
+                powers[base] = powers.get(base, Fraction(0)) + power
+            products.append({_monomial(powers): a * b})
+    return _add(*products)
+
+
+def _as_filter_denominator(polynomial: Polynomial, standard_form: bool) -> Polynomial:
+    """Recognise a multiple of m2 + nλ·c2, which is m2/φ, as the paper's sums are written."""
+    ratio = {_N: Fraction(1), LAM: Fraction(1), _M2: Fraction(-1), _C2: Fraction(not standard_form)}
+    for monomial, coefficient in polynomial.items():
+        term = {monomial: coefficient}
+        if polynomial == term | _multiply(term, {_monomial(ratio): Fraction(1)}):
+            return _multiply(term, _single(PHI, Fraction(-1)))
+    return polynomial
+
+
+def _power(base: Node, power: Fraction, standard_form: bool) -> Polynomial:
+    if not _varies(base) and not names_in(base) & {"n", "lam"}:
+        return _single(base, power) if power else _constant(Fraction(1))
+    polynomial = _as_filter_denominator(_expand(base, standard_form), standard_form)
+    if len(polynomial) == 1:
+        ((monomial, coefficient),) = polynomial.items()
+        raised = {_monomial({factor: k * power for factor, k in monomial}): Fraction(1)}
+        if power.denominator == 1:
+            return _multiply(_constant(coefficient**power.numerator), raised)
+        # A fractional power distributes only over factors that cannot be negative.
+        positive = {PHI, _PSI, _M2, _C2, _Y2, _H2, _N, LAM, _SIGMA, Name("i")}
+        if coefficient == 1 and all(factor in positive for factor, _ in monomial):
+            return raised
+    if power.denominator == 1 and power >= 0 and _varies(base):
+        return reduce(_multiply, [polynomial] * int(power), _constant(Fraction(1)))
+    return _single(base, power)
+
+
+def _varies(node: Node) -> bool:
+    return bool(names_in(node) & PER_DIRECTION)
+
+
+def _expand(node: Node, standard_form: bool) -> Polynomial:
+    if (value := rational_value(node)) is not None:
+        return _constant(value)
+    if not isinstance(node, Call):
+        return _single(node)
+    first, second = node.args[0], node.args[-1]
+    minus_one = Fraction(-1)
+    match node.function:
+        case "+":
+            return _add(_expand(first, standard_form), _expand(second, standard_form))
+        case "-":
+            return _add(_expand(first, standard_form), _expand(-second, standard_form))
+        case "neg":
+            return _multiply(_constant(minus_one), _expand(first, standard_form))
+        case "*":
+            return _multiply(_expand(first, standard_form), _expand(second, standard_form))
+        case "/":
+            divisor = _power(second, minus_one, standard_form)
+            return _multiply(_expand(first, standard_form), divisor)
+        case "^" if (power := rational_value(second)) is not None:
+            return _power(first, power, standard_form)
+        case "sqrt":
+            return _power(first, Fraction(1, 2), standard_form)
+        case "log" if _varies(first):
+            inner = _power(first, Fraction(1), standard_form)
+            power = dict(next(iter(inner), ())).get(_PSI)
+            if power and inner == _single(_PSI, power):
+                return _multiply(_constant(power), _single(_LOG_PSI))
+    return _single(node)
+
+
+def _combine(polynomial: Polynomial) -> Node:
+    total = ZERO
+    for monomial, coefficient in polynomial.items():
+        powers = dict(monomial)
+        p, q, m2, c2, y2, h2 = (powers.pop(k, Fraction(0)) for k in (PHI, _PSI, _M2, _C2, _Y2, _H2))
+        r = powers.get(_LOG_PSI, Fraction(0))
+        log_power = int(powers.pop(_LOG_PSI)) if r > 0 and r.denominator == 1 else 0
+        factor: Node = Number(abs(coefficient))
+        extra = ONE
+        for base in sorted(powers, key=to_text):
+            if _varies(base):
+                extra = extra * base ** powers[base]
+            else:
+                factor = factor * base ** powers[base]
+        term = factor * Moment(p, q, log_power, m2, c2, y2, h2, extra)
+        total = total + term if coefficient > 0 else total - term
+    return total

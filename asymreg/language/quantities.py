@@ -1,0 +1,75 @@
+"""Quantities: formulas in which a rule's name stands for the λ that it chooses."""
+
+import re
+from collections.abc import Mapping
+
+from asymreg.errors import InputError
+from asymreg.language import scopes
+from asymreg.language.builtin import BUILT_IN
+from asymreg.language.inputs import as_tree
+from asymreg.language.rules import Rule
+from asymreg.language.tree import Call, Choice, Node, names_in, rewrite, walk
+
+NamedRules = Mapping[str, Rule | str]
+
+_STATEMENT = re.compile(
+    r"\s*(?:(\w+)\s*(?:\([\w\s,]*\)\s*)?[=:]\s*)?((?:minimi[sz]e|solve)\b.*)", re.S
+)
+_RISKS = {"risk": BUILT_IN["TP"].criterion, "estimation_risk": BUILT_IN["TE"].criterion}
+
+
+def quantity_scope(rules: NamedRules | None = None) -> scopes.Scope:
+    """The names of a quantity, with the user's rules beside the built-in ones."""
+    if not isinstance(rules, Mapping | None):
+        raise InputError('rules maps names to rules, as in {"MINE": "minimize RSS/EDF^2"}.')
+    named = [as_rule(rule).named(name) for name, rule in (rules or {}).items()]
+    table = {rule.name.upper(): rule for rule in named}
+    if len(table) < len(named):
+        raise InputError("Two rules' names differ only in letter case, which rules' names ignore.")
+    return scopes.Scope(
+        "a quantity",
+        scopes.QUANTITY_NAMES,
+        functions=scopes.QUANTITY_FUNCTIONS,
+        rules={**BUILT_IN, **table},
+    )
+
+
+def as_quantity(quantity: object, rules: NamedRules | None = None) -> Node:
+    """The tree of a quantity, given as text, as a `Rule` or as a rule's statement."""
+    if isinstance(quantity, Rule):
+        return Choice(quantity)
+    if isinstance(quantity, str) and (match := _STATEMENT.fullmatch(quantity)):
+        return Choice(Rule(match[2], name=match[1] or "RULE"))
+    return as_tree(quantity, quantity_scope(rules))
+
+
+def as_rule(rule: object, rules: NamedRules | None = None) -> Rule:
+    """A rule from a `Rule`, `"gcv"`, `"MGCV(rho=1.4)"`, `"minimize …"` or `"NAME=minimize …"`."""
+    node = as_quantity(rule, rules) if isinstance(rule, str | Rule) else None
+    if not isinstance(node, Choice):
+        raise InputError(
+            f"{rule!r} is not a rule. Give one of {', '.join(BUILT_IN)}, "
+            "or a statement such as 'minimize RSS/EDF^2'."
+        )
+    return node.rule
+
+
+def spell_out_risks(quantity: Node) -> Node:
+    """Write each `risk(R)` and `estimation_risk(R)` as the `at(R, F)` that it is."""
+
+    def replace(node: Node) -> Node | None:
+        if isinstance(node, Call) and node.function in _RISKS:
+            return Call("at", (spell_out_risks(node.args[0]), _RISKS[node.function]))
+        return None
+
+    return rewrite(quantity, replace)
+
+
+def rules_in(quantity: Node) -> tuple[Rule, ...]:
+    """The distinct rules that a quantity names, in order."""
+    return tuple(dict.fromkeys(node.rule for node in walk(quantity) if isinstance(node, Choice)))
+
+
+def symbols_in(quantity: Node) -> frozenset[str]:
+    """The parameters that a quantity and its rules leave as symbols."""
+    return (names_in(quantity) - scopes.RESERVED).union(*(r.symbols for r in rules_in(quantity)))

@@ -1,0 +1,176 @@
+"""A rule for choosing λ: its statement, and the values of its parameters."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from asymreg.errors import FormulaError, InputError
+from asymreg.language import scopes
+from asymreg.language.inputs import as_tree
+from asymreg.language.limits import within_limits
+from asymreg.language.parser import Parser
+from asymreg.language.printing import to_latex, to_text
+from asymreg.language.tree import (
+    Call,
+    Name,
+    Node,
+    names_in,
+    rational_value,
+    rewrite,
+    substitute,
+    walk,
+)
+
+_RULE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Rule:
+    """A rule for choosing λ, stated as `minimize E` or `solve A = B`.
+
+    Parameters
+    ----------
+    statement
+        The rule in the formula language. Any name that the language does not know is a parameter.
+    name
+        What tables and plots call the rule.
+    **values
+        Values for its parameters. Calling a rule gives it new ones. A parameter with no value
+        stays a symbol, which only `derive` and `verify` can work with.
+
+    Examples
+    --------
+    >>> rule = Rule("minimize RSS / (n - rho*sum(phi))^2", name="MINE")
+    >>> rule.parameters
+    ('rho',)
+    >>> rule(rho=1.4)
+    MINE(rho=1.4): minimize RSS/(n - rho*sum(phi))^2
+    """
+
+    name: str
+    kind: Literal["minimize", "solve"]
+    sides: tuple[Node, ...]
+    """The criterion, or the two sides of the equation, with the parameters as names."""
+    arguments: tuple[tuple[str, Node], ...]
+    """Each parameter with its value, which is its own name if it has none."""
+    defaults: tuple[tuple[str, Node], ...] = field(compare=False)
+    """Arguments that the label leaves out."""
+
+    def __init__(self, statement: str, /, name: str = "RULE", **values: object) -> None:
+        if not isinstance(statement, str):
+            raise InputError(f"A rule's statement is text, not {type(statement).__name__}.")
+        parser = Parser(statement)
+        kind = parser.accept("minimize", "solve")
+        if kind is None:
+            raise parser.error("A rule is 'minimize E' or 'solve A = B'")
+        sides = [parser.expression(scopes.CRITERION)]
+        if kind == "solve":
+            parser.expect("=")
+            sides.append(parser.expression(scopes.CRITERION))
+        parser.finish()
+        names = [node.name for side in sides for node in walk(side) if isinstance(node, Name)]
+        if not {"lam", "phi", "RSS", "EDF"} & set(names):
+            raise FormulaError(f"'{statement}' does not depend on λ: use lam, phi, RSS or EDF.")
+        arguments = tuple((p, Name(p)) for p in dict.fromkeys(names) if p not in scopes.RESERVED)
+        vars(self).update(name=_checked(name), kind=kind, sides=tuple(sides), arguments=arguments)
+        vars(self).update(arguments=self(**values).arguments, defaults=())
+
+    def __call__(self, /, **values: object) -> Rule:
+        """The same rule with values for some of its parameters."""
+        if unknown := sorted(values.keys() - set(self.parameters)):
+            known = ", ".join(self.parameters) or "none"
+            raise InputError(f"{self.name} has no parameter {unknown[0]}; it has {known}.")
+        trees = {name: as_tree(value, scopes.ARGUMENT) for name, value in values.items()}
+        return self._with(arguments=tuple((dict(self.arguments) | trees).items()))
+
+    def _with(self, **changes: object) -> Rule:
+        changed = copy.copy(self)
+        vars(changed).update(changes)
+        return changed
+
+    def named(self, name: str) -> Rule:
+        return self._with(name=_checked(name))
+
+    def with_defaults(self) -> Rule:
+        """The same rule, with its present arguments left out of its label."""
+        return self._with(defaults=self.arguments)
+
+    def substitute(self, values: Mapping[str, Node]) -> Rule:
+        """The same rule with formulas in place of the symbols in its arguments."""
+        return self(**{name: substitute(value, values) for name, value in self.arguments})
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.arguments)
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        """The parameters that are still symbols."""
+        return names_in(self.criterion) - scopes.RESERVED
+
+    @property
+    def criterion(self) -> Node:
+        """E, or A − B, with the arguments in place."""
+        formula = self.sides[0] if self.kind == "minimize" else self.sides[0] - self.sides[1]
+        return within_limits(substitute(formula, dict(self.arguments)))
+
+    @property
+    def shown_arguments(self) -> tuple[tuple[str, Node], ...]:
+        return tuple(argument for argument in self.arguments if argument not in self.defaults)
+
+    @property
+    def label(self) -> str:
+        """The name with its arguments, as a quantity would have it: `MGCV(rho=1.4)`."""
+        shown = [
+            name if value == Name(name) else f"{name}={to_text(value)}"
+            for name, value in self.shown_arguments
+        ]
+        return f"{self.name}({', '.join(shown)})" if shown else self.name
+
+    @property
+    def _shown_sides(self) -> list[Node]:
+        hidden = dict(argument for argument in self.arguments if argument in self.defaults)
+        return [_without_unit_factors(substitute(side, hidden)) for side in self.sides]
+
+    @property
+    def statement(self) -> str:
+        return f"{self.kind} {' = '.join(map(to_text, self._shown_sides))}"
+
+    @property
+    def latex(self) -> str:
+        return rf"\mathrm{{{self.kind}}}\quad {' = '.join(map(to_latex, self._shown_sides))}"
+
+    def require_values(self) -> None:
+        """Refuse a rule that still has symbols, where numbers are needed."""
+        if self.symbols:
+            symbol = min(self.symbols)
+            raise InputError(
+                f"{self.label} needs a value for {symbol}, as in {self.name}({symbol}=1.4)."
+            )
+
+    def __repr__(self) -> str:
+        return f"{self.label}: {self.statement}"
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.latex}$"
+
+
+def _checked(name: str) -> str:
+    if not isinstance(name, str) or not _RULE_NAME.fullmatch(name):
+        raise InputError(f"A rule's name is a letter followed by letters or digits, not {name!r}.")
+    if name in scopes.RESERVED - {"EDF"}:
+        raise InputError(f"{name} already has a meaning in formulas; give the rule another name.")
+    return name
+
+
+def _without_unit_factors(node: Node) -> Node:
+    def replace(part: Node) -> Node | None:
+        if isinstance(part, Call) and part.function == "*" and rational_value(part.args[0]) == 1:
+            return _without_unit_factors(part.args[1])
+        return None
+
+    return rewrite(node, replace)

@@ -1,0 +1,159 @@
+"""The tree that a formula is read into. Nodes are immutable, hashable and compare by structure."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from asymreg.language.rules import Rule
+
+
+class Node:
+    """A formula. The operators build larger ones, folding numbers, zeros and ones."""
+
+    def __add__(self, other: Operand) -> Node:
+        match self, _node(other):
+            case Number(a), Number(b):
+                return Number(a + b)
+            case (Number(0), kept) | (kept, Number(0)):
+                return kept
+        return Call("+", (self, _node(other)))
+
+    def __sub__(self, other: Operand) -> Node:
+        match self, _node(other):
+            case Number(a), Number(b):
+                return Number(a - b)
+            case Number(0), kept:
+                return -kept
+            case kept, Number(0):
+                return kept
+        return Call("-", (self, _node(other)))
+
+    def __mul__(self, other: Operand) -> Node:
+        match self, _node(other):
+            case Number(a), Number(b):
+                return Number(a * b)
+            case (Number(0), _) | (_, Number(0)):
+                return ZERO
+            case (Number(1), kept) | (kept, Number(1)):
+                return kept
+        return Call("*", (self, _node(other)))
+
+    def __truediv__(self, other: Operand) -> Node:
+        match self, _node(other):
+            case Number(a), Number(b) if b:
+                return Number(a / b)
+            case kept, Number(1):
+                return kept
+        return Call("/", (self, _node(other)))
+
+    def __pow__(self, other: Operand) -> Node:
+        match _node(other):
+            case Number(0):
+                return ONE
+            case Number(1):
+                return self
+        return Call("^", (self, _node(other)))
+
+    def __neg__(self) -> Node:
+        return Number(-self.value) if isinstance(self, Number) else Call("neg", (self,))
+
+
+Operand = Node | int | Fraction
+
+
+@dataclass(frozen=True)
+class Number(Node):
+    """An exact rational. `text` is the literal as it was typed, if it was."""
+
+    value: Fraction
+    text: str = field(default="", compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Name(Node):
+    """A variable, a parameter, a constant such as `pi`, or one of `RSS` and `EDF`."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    """An operator (`+ - * / ^ neg`), a function, `sum`, `at`, or an order symbol in a claim."""
+
+    function: str
+    args: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Choice(Node):
+    """In a quantity, the λ that a rule chooses."""
+
+    rule: Rule
+
+
+def _node(operand: Operand) -> Node:
+    return operand if isinstance(operand, Node) else Number(Fraction(operand))
+
+
+ZERO, ONE = _node(0), _node(1)
+CONSTANTS = frozenset({"pi", "euler_gamma", "e"})
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Every node of the tree, parents first."""
+    yield node
+    if isinstance(node, Call):
+        for argument in node.args:
+            yield from walk(argument)
+
+
+def names_in(node: Node) -> frozenset[str]:
+    """The names that occur in the tree, constants aside."""
+    return frozenset(part.name for part in walk(node) if isinstance(part, Name)) - CONSTANTS
+
+
+def rewrite(node: Node, replace: Callable[[Node], Node | None]) -> Node:
+    """Replace, from the top down, each node for which `replace` returns one."""
+    replacement = replace(node)
+    if replacement is not None:
+        return replacement
+    if isinstance(node, Call):
+        return Call(node.function, tuple(rewrite(argument, replace) for argument in node.args))
+    return node
+
+
+def substitute(node: Node, values: Mapping[str, Node]) -> Node:
+    """Put formulas in place of names, in the arguments of rules too."""
+
+    def replace(part: Node) -> Node | None:
+        if isinstance(part, Choice):
+            return Choice(part.rule.substitute(values))
+        return values.get(part.name) if isinstance(part, Name) else None
+
+    return rewrite(node, replace)
+
+
+def rational_value(node: Node) -> Fraction | None:
+    """The value of a formula made of numbers, the four operations and whole powers, else None."""
+    if isinstance(node, Number):
+        return node.value
+    if not isinstance(node, Call):
+        return None
+    match node.function, [rational_value(argument) for argument in node.args]:
+        case "neg", [Fraction() as a]:
+            return -a
+        case "+", [Fraction() as a, Fraction() as b]:
+            return a + b
+        case "-", [Fraction() as a, Fraction() as b]:
+            return a - b
+        case "*", [Fraction() as a, Fraction() as b]:
+            return a * b
+        case "/", [Fraction() as a, Fraction() as b] if b:
+            return a / b
+        case "^", [Fraction() as a, Fraction() as b] if b.denominator == 1 and (a or b > 0):
+            return a**b.numerator
+    return None

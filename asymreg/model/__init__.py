@@ -1,0 +1,1 @@
+"""The paper's model of a spectrum and a signal."""

@@ -1,0 +1,212 @@
+"""The model: how the squared singular values and the signal's coefficients decay."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from asymreg.errors import InputError
+from asymreg.language import scopes
+from asymreg.language.evaluation import evaluate
+from asymreg.language.inputs import as_count, as_rational, as_text, as_tree
+from asymreg.language.limits import within_limits
+from asymreg.language.parser import parse
+from asymreg.language.printing import number_text, to_latex, to_text
+from asymreg.language.tokens import GREEK
+from asymreg.language.tree import Name, Node, Number, names_in, substitute
+from asymreg.model.powers import collect_powers
+from asymreg.model.sequences import check_signal, check_spectrum
+
+if TYPE_CHECKING:
+    from asymreg.spectrum import Spectrum
+
+MAX_NU = 1000
+MAX_SAMPLE = 10**8
+POWER_LAW = parse("i^(-nu)/c", scopes.SEQUENCE)
+_LOWER_BOUNDS = {"nu": 1, "c": 0, "sigma": 0}
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Model:
+    """The Theorem's setting: m_i² = n c⁻¹ i^(−ν) for i = 1…n, with white noise of deviation σ.
+
+    Parameters
+    ----------
+    nu, c, sigma
+        Numbers with ν > 1, c > 0 and σ > 0. One that is left out stays a symbol. Where numbers
+        are needed, c and σ are then taken as 1, for they only set the units.
+    signal
+        h_i², as a formula in i. If left out, any signal so smooth that the sums
+        b_k = c^k Σ i^(kν) h_i² are finite.
+    response
+        m_i² h_i²/n, as papers on splines state the signal. Give this or `signal`.
+    spectrum
+        m_i²/n, as a decreasing formula in i, in place of the power law.
+    **parameters
+        Values for other symbols in those formulas, such as `s`.
+
+    Examples
+    --------
+    >>> Model(nu=4, c=1, response="i**-8")
+    Model(nu=4, c=1, signal="i^(-4)")  # response i^(-8)
+    """
+
+    nu: Fraction | None
+    c: Fraction | None
+    sigma: Fraction | None
+    signal: str | None
+    response: str | None
+    spectrum: str | None
+    h2: Node | None
+    """The signal's tree, with the model's numbers in place."""
+    decay: Node
+    """The tree of m_i²/n, with the model's numbers in place."""
+
+    def __init__(
+        self,
+        nu: object = None,
+        c: object = None,
+        sigma: object = None,
+        signal: object = None,
+        *,
+        response: object = None,
+        spectrum: object = None,
+        **parameters: object,
+    ) -> None:
+        if signal is not None and response is not None:
+            raise InputError("Give the signal or the response, not both: each fixes the other.")
+        numbers = {"nu": _number(nu, "nu"), "c": _number(c, "c"), "sigma": _number(sigma, "sigma")}
+        values = {name: Number(value) for name, value in numbers.items() if value is not None}
+        values |= {name: Number(as_rational(value, name)) for name, value in parameters.items()}
+        unused = set(parameters)
+
+        def read(formula: object) -> Node:
+            tree = as_tree(formula, scopes.SEQUENCE)
+            unused.difference_update(names_in(tree))
+            return within_limits(substitute(tree, values))
+
+        decay = read(POWER_LAW if spectrum is None else spectrum)
+        if spectrum is not None:
+            check_spectrum(decay)
+        h2 = energy = None
+        if signal is not None:
+            check_signal(h2 := collect_powers(read(signal)), "signal")
+            energy = collect_powers(h2 * decay)
+        elif response is not None:
+            check_signal(energy := read(response), "response")
+            h2 = collect_powers(energy / decay)
+        if unused:
+            hint = scopes.nearest(min(unused), (*numbers, "signal", "response", "spectrum"), 0.6)
+            ending = f"; did you mean {hint}?" if hint else "."
+            raise InputError(f"The model has no use for {min(unused)}{ending}")
+        vars(self).update(
+            numbers,
+            signal=None if h2 is None else to_text(h2),
+            response=None if energy is None else to_text(energy),
+            spectrum=None if spectrum is None else to_text(decay),
+            h2=h2,
+            decay=decay,
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @property
+    def _identity(self) -> tuple[object, ...]:
+        return self.nu, self.c, self.sigma, self.signal, self.spectrum
+
+    @property
+    def values(self) -> dict[str, Fraction]:
+        """Those of ν, c and σ that are numbers."""
+        return {name: getattr(self, name) for name in _LOWER_BOUNDS if getattr(self, name)}
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        """The names that are still symbols."""
+        names = names_in(self.decay) | names_in(self.h2 or self.decay)
+        return (names - {"i"}) | ({"sigma"} - self.values.keys())
+
+    def bind(self, **values: object) -> Model:
+        """The same model with numbers for symbols, or a `signal` for one that has none.
+
+        A value for a name that the model does not leave open is ignored.
+        """
+        given = {"signal": values.get("signal") if self.h2 is None else self.h2}
+        given["spectrum"] = self.decay if self.spectrum else None
+        trees = [as_tree(each, scopes.SEQUENCE) for each in given.values() if each is not None]
+        open_names = set(_LOWER_BOUNDS).union(*map(names_in, trees))
+        known = {name: value for name, value in values.items() if name in open_names}
+        return Model(**(known | self.values | given))
+
+    def concrete(self) -> Model:
+        """The model for layers that need numbers: c and σ default to 1; the rest must be set."""
+        model = self.bind(c=1, sigma=1) if self.symbols & {"c", "sigma"} else self
+        if model.symbols:
+            name = min(model.symbols)
+            raise InputError(f"Numbers are needed here: give {name} a value, as in {name}=2.")
+        if model.h2 is None:
+            raise InputError('Numbers are needed here: give a signal, as in signal="i^-8".')
+        return model
+
+    def sample(self, n: object, *, rng: Any = None) -> Spectrum:
+        """The model's arrays at size n, with one draw of the noisy data y = m·h + σε."""
+        import numpy as np
+
+        from asymreg.language.arrays import ARRAYS
+        from asymreg.spectrum import Spectrum
+
+        model, size = self.concrete(), as_count(n, "n", MAX_SAMPLE)
+        assert model.h2 is not None
+        i = np.arange(1.0, size + 1)
+        with np.errstate(all="ignore"):
+            m2, h2 = (
+                evaluate(tree, ARRAYS, lambda _: i) + 0 * i for tree in (model.decay, model.h2)
+            )
+        m2 *= size
+        sigma = float(model.values["sigma"])
+        y = np.sqrt(m2 * h2) + sigma * np.random.default_rng(rng).standard_normal(size)
+        return Spectrum(m2=m2, y2=y**2, h2=h2, sigma=sigma)
+
+    def __repr__(self) -> str:
+        parts = [f"{name}={number_text(value)}" for name, value in self.values.items()]
+        parts += [f'{k}="{getattr(self, k)}"' for k in ("signal", "spectrum") if getattr(self, k)]
+        return f"Model({', '.join(parts)})" + (f"  # response {self.response}" if self.h2 else "")
+
+    @property
+    def latex(self) -> str:
+        parts = [rf"m_i^2/n = {to_latex(collect_powers(self.decay))}"]
+        if self.h2 is not None:
+            response = collect_powers(self.h2 * self.decay)
+            parts += [f"h_i^2 = {to_latex(self.h2)}", f"m_i^2 h_i^2/n = {to_latex(response)}"]
+        if self.sigma is not None:
+            parts.append(rf"\sigma = {to_latex(Number(self.sigma))}")
+        return r",\quad ".join(parts)
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.latex}$"
+
+
+def _number(value: object, name: str) -> Fraction | None:
+    if value is None or value == Name(name):
+        return None
+    if not isinstance(value, Node) and GREEK.get(text := as_text(value).strip(), text) == name:
+        return None
+    number = as_rational(value, name)
+    if number <= _LOWER_BOUNDS[name]:
+        reason = ", or the sums over the spectrum diverge" if name == "nu" else ""
+        bound, given = _LOWER_BOUNDS[name], number_text(number)
+        raise InputError(f"{name} must be greater than {bound}{reason}; it is {given}.")
+    if name == "nu" and number > MAX_NU:
+        raise InputError(f"nu may be at most {MAX_NU}.")
+    return number
+
+
+def as_model(model: object) -> Model:
+    """The argument of a public function as a model; the general one if it is None."""
+    if not isinstance(model, Model | None):
+        raise InputError(f"Expected an asymreg.Model, not {type(model).__name__}.")
+    return model or Model()
