@@ -1,0 +1,70 @@
+"""Writing a file whole or not at all, and never over an input."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from asymreg.errors import InputError
+
+AnyPath = str | os.PathLike[str]
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Expected a file's name, not {type(path).__name__}.")
+    return Path(path)
+
+
+@contextmanager
+def explained(action: str, path: AnyPath) -> Iterator[None]:
+    """Turn the operating system's refusal into ours: "Cannot read x.png: Permission denied."."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot {action} {path}: {error.strerror or error}.") from None
+
+
+def check_destination(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:
+    """Refuse a place that cannot take a file, or that is one of `inputs` under any name.
+
+    Call it before long work, so that a slip in the name costs nothing.
+    """
+    path = as_path(path)
+    with explained("write", path):
+        if not path.exists():
+            if not path.parent.is_dir():
+                raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+            return
+        if not path.is_file():
+            raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+        for source in map(Path, inputs):
+            if source.exists() and path.samefile(source):
+                raise InputError(f"Writing {path} would replace the input {source}; name another.")
+        if not os.access(path, os.W_OK):
+            raise InputError(f"Cannot write {path}: it is read-only.")
+
+
+@contextmanager
+def replacing(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only if the block ends without an error."""
+    check_destination(path, inputs)
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".asymreg-{os.urandom(8).hex()}.part")
+    with explained("write", path):
+        try:
+            with draft.open("wb") as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_text(path: AnyPath, text: str, inputs: Iterable[AnyPath] = ()) -> None:
+    with replacing(path, inputs) as file:
+        file.write(text.encode())

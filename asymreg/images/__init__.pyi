@@ -1,0 +1,9 @@
+from .degradation import Degraded as Degraded
+from .degradation import degrade as degrade
+from .psfs import psf as psf
+from .quality import error_rate as error_rate
+from .quality import mae as mae
+from .quality import psnr as psnr
+from .quality import rmse as rmse
+from .scenes import SCENES as SCENES
+from .scenes import scene as scene
