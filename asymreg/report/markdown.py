@@ -1,0 +1,99 @@
+"""Blocks as Markdown with $…$ mathematics, which notebook viewers typeset in their own style.
+
+A Sphinx site built with MyST-NB needs `nb_render_markdown_format = "myst"` and `dollarmath`.
+"""
+
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from asymreg.report import blocks as b
+
+# An entity is the one escape that every dialect of Markdown reads alike.
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&|~{}#!@\n\r]|^\s*[-+=:%]|(?<=^\d)[.)](?= )|:(?=//)")
+
+
+def render(blocks: Iterable[b.Block]) -> str:
+    return "\n\n".join(filter(None, _parts(blocks)))
+
+
+def _parts(blocks: Iterable[b.Block]) -> Iterator[str]:
+    for block in b.shown_in("notebook", blocks):
+        match block:
+            case b.Heading(text):
+                # A true heading would enter the notebook's table of contents.
+                yield f"<strong>{_inline(text)}</strong>"
+            case b.Paragraph(text):
+                yield _inline(text)
+            case b.Listing(lines):
+                yield f"<pre>{html.escape(lines)}</pre>"
+            case b.Formula():
+                yield f"$$\n{_latex(block)}\n$$"
+            case b.Bullets(items, numbered):
+                yield "\n".join(f"{'1.' if numbered else '-'} {_inline(item)}" for item in items)
+            case b.Table(rows=rows, caption=caption) if rows:
+                yield from (_table(block), _inline(caption))
+            case b.Figure() | b.Gallery():
+                yield from (_image(block), _inline(block.caption))
+            case b.Folded(title, inner):
+                yield f"<details><summary>{html.escape(title)}</summary>"
+                yield from (*_parts(inner), "</details>")
+
+
+def _escaped(words: str) -> str:
+    entities = _SPECIAL.sub(lambda match: "".join(f"&#{ord(c)};" for c in match[0]), words)
+    # MathJax pairs dollar signs only within one element.
+    return entities.replace("$", "<span>&#36;</span>")
+
+
+def _latex(formula: b.Formula) -> str:
+    """LaTeX that cannot end a table's cell or open a tag."""
+    latex = " ".join(formula.source.split())
+    for sign, command in {r"\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt "}.items():
+        latex = latex.replace(sign, command)
+    return latex.strip()
+
+
+def _inline(text: b.Text) -> str:
+    def piece(part: str | b.Formula | b.Mark) -> str:
+        if isinstance(part, str):
+            return _escaped(part)
+        if isinstance(part, b.Formula):
+            return f"${_latex(part)}$"
+        tag = {"code": "code", "muted": "em"}.get(part.tone, "strong")
+        return f"<{tag}>{_escaped(part.words)}</{tag}>"
+
+    return "".join(map(piece, b.pieces(text)))
+
+
+def _table(table: b.Table) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    header: Sequence[b.Text] = table.header or [""] * len(table.sides)
+    if table.groups:
+        labels = [label for label, count in table.groups for _ in range(count)]
+        header = [(f"{g}: ", cell) if g else cell for g, cell in zip(labels, header, strict=True)]
+    rule = line("--:" if side == "r" else ":--" for side in table.sides)
+    rows = (line(map(_inline, row)) for row in table.rows)
+    return "\n".join([line(map(_inline, header)), rule, *rows])
+
+
+def _image(block: b.Figure | b.Gallery) -> str:
+    from asymreg.report.pictures import figure_image, picture_image
+
+    def tag(source: str, caption: b.Text, width: int) -> str:
+        alt = _escaped(b.plain(caption).replace("$", "").replace('"', "'"))
+        return f'<img src="{source}" alt="{alt}" width="{width}">'
+
+    if isinstance(block, b.Figure):
+        source, width = figure_image(block)
+        return f"<p>{tag(source, block.caption, width)}</p>"
+    # Each picture stands under its caption, in a table, which no viewer's sanitiser takes apart.
+    width, pictures = min(720 // block.columns, 360), block.pictures
+    return "\n\n".join(
+        f"| {' | '.join(_inline(picture.caption) for picture in row)} |\n"
+        f"|{':-:|' * len(row)}\n"
+        f"| {' | '.join(tag(picture_image(p), p.caption, width) for p in row)} |"
+        for row in (pictures[k : k + block.columns] for k in range(0, len(pictures), block.columns))
+    )

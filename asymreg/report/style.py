@@ -1,0 +1,62 @@
+"""How plots look. Everything is set on the axes, so Matplotlib's global settings stay untouched."""
+
+from __future__ import annotations
+
+import zlib
+from typing import TYPE_CHECKING, Any
+
+from asymreg.language.builtin import BUILT_IN
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, then colours from Paul Tol's muted one. Markers differ too, so that no
+# reading rests on colour alone.
+BLUE, ORANGE, GREEN, RED, PINK, SKY = (
+    "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9",
+)  # fmt: skip
+INK, GREY, SHADE = "#222222", "#777777", "#e3ecf3"
+_BUILT_IN_COLOURS = (
+    RED,
+    ORANGE,
+    BLUE,
+    GREEN,
+    PINK,
+    SKY,
+    "#332288",
+    "#999933",
+    "#882255",
+    "#44aa99",
+)
+_BUILT_IN_STYLES = dict(
+    zip(BUILT_IN, zip(_BUILT_IN_COLOURS, "^vosDP<>Xp", strict=True), strict=True)
+)
+_OTHER_COLOURS = ("#117733", "#aa4499", "#661100", "#6699cc", INK)
+_OTHER_MARKERS = "*hd8"
+
+
+def rule_style(label: str) -> dict[str, Any]:
+    """The `color` and `marker` of a rule, the same in every plot: `ax.plot(x, y, **style)`."""
+    key = zlib.crc32(label.encode())
+    colour, marker = _BUILT_IN_STYLES.get(label.partition("(")[0]) or (
+        _OTHER_COLOURS[key % len(_OTHER_COLOURS)],
+        None,
+    )
+    # A built-in rule with arguments keeps its colour; its marker tells it from its siblings.
+    return {
+        "color": colour,
+        "marker": marker if label in BUILT_IN else _OTHER_MARKERS[key % len(_OTHER_MARKERS)],
+    }
+
+
+def literal(words: str) -> str:
+    """Users' words for a label or title, with nothing in them read as mathematics."""
+    return words.replace("$", r"\$")
+
+
+def tidy_axes(ax: Axes) -> Axes:
+    """Give new axes the look that all plots share."""
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(which="both", color=GREY, labelsize=9)
+    return ax

@@ -1,0 +1,129 @@
+"""Blocks as lines of text."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from asymreg.report import blocks as b
+
+WIDTH = 88
+_GAP = "  "
+_NARROWEST_PROSE = 24
+_ANSI = {"strong": 1, "muted": 2, "code": 0, "good": 32, "doubt": 33, "bad": 31}
+# A file's name may hold an escape sequence, which a terminal would obey.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_NO_BREAK = "\N{NO-BREAK SPACE}"
+
+
+def render(
+    blocks: Iterable[b.Block], *, width: int = WIDTH, colour: bool = False, unfold: bool = False
+) -> str:
+    return "\n\n".join(_Terminal(width, colour, unfold).parts(blocks))
+
+
+def _printable(words: str) -> str:
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", words)
+
+
+def _wrapped(text: b.Text, width: int, lead: str = "") -> list[str]:
+    """Lines that break between words, and never inside a formula."""
+    words = "".join(
+        piece.plain.replace(" ", _NO_BREAK) if isinstance(piece, b.Formula) else b.plain(piece)
+        for piece in b.pieces(text)
+    )
+    wrapper = textwrap.TextWrapper(
+        max(width, 1), lead, " " * len(lead), break_long_words=False, break_on_hyphens=False
+    )
+    return [line.replace(_NO_BREAK, " ") for line in wrapper.wrap(_printable(words))] or [""]
+
+
+@dataclass(frozen=True)
+class _Terminal:
+    width: int
+    colour: bool
+    unfold: bool
+
+    def parts(self, blocks: Iterable[b.Block]) -> Iterator[str]:
+        for block in b.shown_in("terminal", blocks):
+            match block:
+                case b.Heading(text, level):
+                    lines = _wrapped(text, self.width)
+                    rule = ["═" * max(map(len, lines))] if level == 1 else []
+                    yield "\n".join([*(self.toned(line, b.Mark("")) for line in lines), *rule])
+                case b.Paragraph(text):
+                    yield self.prose(text)
+                case b.Listing(lines):
+                    yield _printable(lines)
+                case b.Formula(plain):
+                    yield _printable(plain)
+                case b.Bullets(items, numbered) if items:
+                    yield "\n".join(
+                        self.prose(item, f"{number}. " if numbered else "- ")
+                        for number, item in enumerate(items, 1)
+                    )
+                case b.Table(rows=rows, caption=caption) if rows:
+                    yield "\n".join(line.rstrip() for line in self.table(block))
+                    if caption:
+                        yield self.prose(caption)
+                case b.Folded(title, inner) if self.unfold:
+                    yield from self.parts([b.Heading(title, 2), *inner])
+
+    def toned(self, line: str, text: b.Text) -> str:
+        for mark in b.pieces(text) if self.colour else ():
+            if isinstance(mark, b.Mark):
+                words = mark.words if mark.words and mark.words in line else None
+                if words or (mark is text and line.strip()):
+                    words = words or line.strip()
+                    line = line.replace(words, f"\x1b[{_ANSI[mark.tone]}m{words}\x1b[0m", 1)
+        return line
+
+    def prose(self, text: b.Text, lead: str = "") -> str:
+        return "\n".join(self.toned(line, text) for line in _wrapped(text, self.width, lead))
+
+    def table(self, table: b.Table) -> Iterator[str]:
+        widths = self.column_widths(table)
+
+        def lines(row: Sequence[b.Text]) -> Iterator[str]:
+            for parts in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
+                yield _GAP.join(
+                    self.toned(part.rjust(width) if side == "r" else part.ljust(width), cell)
+                    for part, width, side, cell in zip(parts, widths, table.sides, row, strict=True)
+                )
+
+        if table.groups:
+            yield _GAP.join(
+                f" {label} ".center(_span(widths, columns), "─")
+                if label
+                else " " * _span(widths, columns)
+                for label, columns in _group_columns(table)
+            )
+        if table.header:
+            yield from lines(table.header)
+            yield _GAP.join("─" * width for width in widths)
+        for row in table.rows:
+            yield from lines(row)
+
+    def column_widths(self, table: b.Table) -> list[int]:
+        columns = list(zip(*filter(None, [table.header, *table.rows]), strict=True))
+        widths = [max(len(b.plain(cell)) for cell in column) for column in columns]
+        for label, spanned in _group_columns(table):
+            widths[spanned[0]] += max(0, len(label) + 2 - _span(widths, spanned)) if label else 0
+        for k in sorted(range(len(widths)), key=lambda k: -widths[k]):
+            excess = _span(widths, range(len(widths))) - self.width
+            if excess > 0 and table.sides[k] == "l" and widths[k] > _NARROWEST_PROSE:
+                room = max(widths[k] - excess, _NARROWEST_PROSE)
+                widths[k] = max(len(line) for cell in columns[k] for line in _wrapped(cell, room))
+        return widths
+
+
+def _span(widths: Sequence[int], columns: range) -> int:
+    return sum(widths[k] for k in columns) + len(_GAP) * (len(columns) - 1)
+
+
+def _group_columns(table: b.Table) -> Iterator[tuple[str, range]]:
+    start = 0
+    for label, count in table.groups:
+        yield _printable(label), range(start, start + count)
+        start += count

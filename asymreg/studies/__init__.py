@@ -1,0 +1,1 @@
+"""Studies that join the layers: convergence, comparison and simulation."""
