@@ -15,7 +15,7 @@ from benchmarks.timing import Case, Peer, measure
 PARTS = [
     module.name
     for module in pkgutil.iter_modules(benchmarks.__path__)
-    if module.name not in ("__main__", "timing")
+    if module.name != "timing" and not module.name.startswith("_")
 ]
 LIBRARIES = ["numpy", "scipy", "sympy", "mpmath", "scikit-image", "scikit-learn", "diplib"]
 COLUMNS = ["Work", "asymreg", "Beside", "Its cost", "Threads", "Ratio", "Target", "Met"]

@@ -1,9 +1,15 @@
 from .degradation import Degraded as Degraded
 from .degradation import degrade as degrade
+from .picture import Picture as Picture
 from .psfs import psf as psf
 from .quality import error_rate as error_rate
 from .quality import mae as mae
 from .quality import psnr as psnr
 from .quality import rmse as rmse
+from .reading import load as load
+from .reading import read as read
 from .scenes import SCENES as SCENES
 from .scenes import scene as scene
+from .writing import Written as Written
+from .writing import save as save
+from .writing import write as write

@@ -34,13 +34,22 @@ def as_real_array(values: object, what: str) -> Array:
     return np.asarray(array)
 
 
+def has_samples(shape: tuple[int, ...]) -> bool:
+    """Whether an array that says nothing of its axes has colours, or alpha, along the last."""
+    return len(shape) > 2 and shape[-1] <= MAX_CHANNELS
+
+
 def check_size(shape: tuple[int, ...], what: object) -> None:
-    """Refuse a shape past the limit, before any memory is spent on it."""
-    is_colour = len(shape) > 2 and shape[-1] <= MAX_CHANNELS
-    if math.prod(shape[:-1] if is_colour else shape) > MAX_PIXELS:
+    """Refuse an image past the limit, before any memory is spent on it."""
+    check_total_size([shape], what)
+
+
+def check_total_size(shapes: list[tuple[int, ...]], what: object) -> None:
+    pixels = sum(math.prod(shape[:-1] if has_samples(shape) else shape) for shape in shapes)
+    if pixels > MAX_PIXELS:
+        size = shape_text(shapes[0]) if len(shapes) == 1 else f"{pixels // 10**6} megapixels"
         raise InputError(
-            f"{what} is too large: {shape_text(shape)}, "
-            f"where the limit is {MAX_PIXELS // 10**6} megapixels."
+            f"{what} is too large: {size}, where the limit is {MAX_PIXELS // 10**6} megapixels."
         )
 
 

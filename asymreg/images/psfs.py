@@ -8,7 +8,9 @@ from functools import reduce
 import numpy as np
 
 from asymreg.errors import InputError
+from asymreg.files import AnyPath, explained
 from asymreg.images.arrays import Array, as_real_array, shape_text
+from asymreg.images.picture import Picture
 
 MAX_FORM_PIXELS = 2**24
 _MASKS = {"B1": (0.3, 0.4, 0.3), "B2": (0.04, 0.12, 0.18, 0.32, 0.18, 0.12, 0.04)}
@@ -47,7 +49,9 @@ def psf(source: object, *, ndim: int = 2) -> Array:
     if isinstance(source, str) and is_form(source):
         source = _from_form(source, ndim)
     elif isinstance(source, str | os.PathLike):
-        source = _from_file(source)
+        source, *others = psfs_in(path := source, ndim)
+        if others:
+            raise InputError(f"{path} holds {len(others) + 1} PSFs; pick one, as in {path}[1].")
     return _normalised(as_real_array(source, "The PSF").astype(np.float64))
 
 
@@ -69,8 +73,33 @@ def _normalised(weights: Array) -> Array:
     return np.asarray(weights / total)
 
 
-def _from_file(path: str | os.PathLike[str]) -> Array:
-    raise InputError(f"The PSF '{path}' is neither a file nor one of {_CHOICES}.")
+def psfs_in(path: AnyPath, ndim: int = 2) -> list[Array]:
+    """Every PSF in a file, as a FITS file may have one for each extension of an image."""
+    from asymreg.images.formats import format_in
+    from asymreg.images.reading import load, split_selection
+    from asymreg.images.tables import read_table
+
+    file, _ = split_selection(path)
+    with explained("read", file):
+        if not file.exists():
+            raise InputError(f"The PSF '{path}' is neither a file nor one of {_CHOICES}.")
+        found = [read_table(file)] if format_in(file) is None else list(map(_grey, load(path)))
+    return [psf(_trimmed(weights, ndim)) for weights in found]
+
+
+def _grey(picture: Picture) -> Array:
+    """The mean of the colours. Where a drawing is transparent there is no light."""
+    weights = picture.colours.astype(np.float64)
+    if picture.has_alpha:
+        weights *= picture.pixels[..., -1:]
+    return np.asarray(weights.mean(axis=picture.channel_axes))
+
+
+def _trimmed(weights: Array, ndim: int) -> Array:
+    """Without spare axes of length one, such as a table has that is meant for a signal."""
+    while weights.ndim > ndim and 1 in weights.shape:
+        weights = weights.squeeze(weights.shape.index(1))
+    return weights
 
 
 def _from_form(form: str, ndim: int) -> Array:

@@ -1,0 +1,59 @@
+"""The file formats. Each has a module with `decode` and `encode`, imported only when needed.
+
+`decode(path, name)` gives a file's images, or those that `name` picks, after `check_size`.
+`encode(file, pictures)` writes pictures whose pixels are already of a type that the format holds.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from asymreg.errors import InputError
+
+_INTEGERS = ("uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64")
+_NUMBERS = (*_INTEGERS, "float32", "float64")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    suffixes: tuple[str, ...]
+    signatures: tuple[bytes, ...]
+    types: tuple[str, ...]
+    holds: frozenset[str]
+    """Which it can hold of: alpha, cmyk, exif, profile, several images, and stacks."""
+
+    @property
+    def codec(self) -> Any:
+        return import_module(f"{__name__}.{self.name.lower()}")
+
+
+FORMATS = (
+    Format("PNG", (".png",), (b"\x89PNG\r\n\x1a\n",), ("uint8", "uint16"),
+           frozenset({"alpha", "exif", "profile"})),
+    Format("JPEG", (".jpg", ".jpeg"), (b"\xff\xd8\xff",), ("uint8",),
+           frozenset({"cmyk", "exif", "profile"})),
+    Format("TIFF", (".tif", ".tiff"), (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+           (*_NUMBERS, "float16"), frozenset({"alpha", "cmyk", "profile", "several", "stacks"})),
+    Format("FITS", (".fits", ".fit", ".fts", ".fits.gz", ".fits.fz"), (b"SIMPLE  =", b"\x1f\x8b"),
+           _NUMBERS, frozenset({"alpha", "cmyk", "several", "stacks"})),
+    Format("NPY", (".npy",), (b"\x93NUMPY",), (*_NUMBERS, "float16"),
+           frozenset({"alpha", "cmyk", "stacks"})),
+)  # fmt: skip
+
+
+def format_in(path: Path) -> Format | None:
+    """The format of a file, by its first bytes, since names can lie."""
+    with path.open("rb") as file:
+        start = file.read(16)
+    return next((each for each in FORMATS if start.startswith(each.signatures)), None)
+
+
+def format_for(path: Path) -> Format:
+    """The format that a new file's name asks for."""
+    for each in FORMATS:
+        if path.name.lower().endswith(each.suffixes):
+            return each
+    suffixes = ", ".join(each.suffixes[0] for each in FORMATS)
+    raise InputError(f"Cannot tell in what format to write {path}: end its name with {suffixes}.")
