@@ -8,4 +8,10 @@ from .errors import NoSolutionError as NoSolutionError
 from .errors import UnsupportedError as UnsupportedError
 from .language.rules import Rule as Rule
 from .model.model import Model as Model
+from .numeric.choice import Selection as Selection
+from .numeric.choice import choose as choose
+from .numeric.noise import estimate_noise as estimate_noise
+from .numeric.restoration import Deblurring as Deblurring
+from .numeric.restoration import Restoration as Restoration
+from .numeric.restoration import restore as restore
 from .spectrum import Spectrum as Spectrum

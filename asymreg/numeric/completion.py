@@ -1,0 +1,128 @@
+"""Restoring from data with gaps: the pad round a free boundary, and missing pixels.
+
+On a periodic grid with complete data y, the least value of ‖y − Hf‖² + α‖Lf‖² is yᵀRy, where R is
+the convolution with eigenvalues 1 − φ. Leaving some data out of that sum is the same as giving
+them the values that make it least. So we solve for those, and then restore as if periodic.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import fft
+
+from asymreg.numeric.conjugate import Operator, conjugate_gradients
+from asymreg.numeric.fourier import Damping, eigenvalues, gain, invert, transform
+from asymreg.numeric.penalties import Penalty
+from asymreg.numeric.toeplitz import ToeplitzInverse
+from asymreg.numeric.transfer import Shape, half_shape
+from asymreg.spectrum import Array
+
+GAP = 4
+"""Spare points between the parts of the scene that opposite edges of the frame can see."""
+
+
+def padded_grid(shape: Shape, psf_shape: Shape) -> Shape:
+    """The periodic grid on which a free boundary is solved. The frame is its first corner."""
+    sides = zip(shape, psf_shape, strict=True)
+    return tuple(
+        fft.next_fast_len(side + width - 1 + GAP) if side > 1 else 1 for side, width in sides
+    )
+
+
+def frame_of(shape: Shape) -> tuple[slice, ...]:
+    return tuple(map(slice, shape))
+
+
+def padded(picture: Array, grid: Shape) -> Array:
+    """The picture on the grid, with the pad running evenly from each edge to the opposite one."""
+    data = np.empty(grid)
+    data[frame_of(picture.shape)] = picture
+    for axis, side in enumerate(picture.shape):
+        known = frame_of(grid[: axis + 1] + picture.shape[axis + 1 :])
+        lines = np.moveaxis(data[known], axis, 0)
+        lines[side:] = np.linspace(lines[side - 1], lines[0], grid[axis] - side + 2)[1:-1]
+    return data
+
+
+def unfitted_share(psf: Array, penalty: Penalty, grid: Shape, damping: Damping) -> Array:
+    """1 − φ, the eigenvalues of R."""
+    share = np.empty(half_shape(grid))
+    for rows, _, m2, c2 in eigenvalues(psf, penalty, grid):
+        np.multiply(damping(m2, c2), gain(m2, c2, damping), out=share[rows])
+        if m2.min() == 0:
+            share[rows][m2 == 0] = 1
+    return share
+
+
+def complete(data: Array, shape: Shape, missing: Array | None, share: Array) -> bool:
+    """Solve for the data outside a frame of `shape` and at its missing pixels, in place.
+
+    What stands there is the first guess. Returns whether the solution settled.
+    """
+    grid, frame = data.shape, frame_of(shape)
+    is_unknown = np.ones(grid, bool)
+    is_unknown[frame] = False if missing is None else missing
+    unknown = np.flatnonzero(is_unknown)
+
+    def convolved(coefficients: Array) -> Array:
+        coefficients *= share
+        return invert(coefficients, grid).ravel()
+
+    def spread(values: Array) -> Array:
+        picture = np.zeros(grid)
+        picture.ravel()[unknown] = values
+        return transform(picture)
+
+    precondition = _preconditioner(invert(share.astype(complex), grid), shape, missing, unknown)
+    misfit = convolved(transform(data))
+    objective, residual = float(misfit @ data.ravel()), -misfit[unknown]
+    del misfit
+    step, settled = conjugate_gradients(
+        lambda values: convolved(spread(values))[unknown],
+        precondition,
+        residual,
+        objective,
+        data.size,
+    )
+    data.ravel()[unknown] += step
+    return settled
+
+
+def _preconditioner(kernel: Array, shape: Shape, missing: Array | None, unknown: Array) -> Operator:
+    """The sum of R's exact inverses on each slab of the pad, and of its diagonal's elsewhere."""
+    grid = kernel.shape
+    kernel /= np.sqrt(kernel.size)
+    slabs = []
+    for axis, side in enumerate(shape):
+        if grid[axis] > side:
+            spans = [np.arange(side if k == axis else 0, size) for k, size in enumerate(grid)]
+            places = np.searchsorted(unknown, np.ravel_multi_index(np.ix_(*spans), grid))
+            lags = np.moveaxis(kernel, axis, 0)[: grid[axis] - side]
+            slabs.append((np.moveaxis(places, axis, 0), slab_inverse(_along_slab(lags))))
+    diagonal = np.zeros(len(unknown))
+    if missing is not None:
+        places = np.searchsorted(unknown, np.ravel_multi_index(np.nonzero(missing), grid))
+        diagonal[places] = 1 / kernel.flat[0]
+
+    def precondition(residual: Array) -> Array:
+        total: Array = diagonal * residual
+        for places, inverse in slabs:
+            total[places] += _back(inverse(_along_slab(residual[places])), places.shape[1:])
+        return total
+
+    return precondition
+
+
+def slab_inverse(columns: Array) -> ToeplitzInverse:
+    """Along a slab R is periodic, so across it there is one Toeplitz matrix for each frequency."""
+    # The columns are known only to rounding, which must not make a matrix indefinite.
+    columns[0] += 1e-12 * columns[0].real + 1e-15 * columns[0].real.max()
+    return ToeplitzInverse(columns)
+
+
+def _along_slab(slab: Array) -> Array:
+    return np.asarray(fft.rfftn(slab, axes=range(1, slab.ndim))) if slab.ndim > 1 else slab + 0j
+
+
+def _back(waves: Array, sides: Sequence[int]) -> Array:
+    return np.asarray(fft.irfftn(waves, sides, range(1, waves.ndim))) if sides else waves.real

@@ -1,0 +1,49 @@
+"""Conjugate gradients, stopped by what the objective has still to gain."""
+
+from collections.abc import Callable
+from itertools import count
+
+import numpy as np
+
+from asymreg.spectrum import Array
+
+Operator = Callable[[Array], Array]
+
+SOLVED_TO_ROUNDING = 2**15
+"""A grid of up to this many points is cheap enough to solve to the last digits."""
+
+
+def conjugate_gradients(
+    apply: Operator, precondition: Operator, residual: Array, objective: float, size: int
+) -> tuple[Array, bool]:
+    """The step x that minimises objective − 2 residualᵀx + xᵀAx, and whether it settled.
+
+    The objective is a penalised sum of squares over `size` points, so its least value is about
+    size·σ². A large problem has settled when the last third of the iterations gained under 10σ²,
+    and under 10⁻⁵ of the whole: far less than the noise leaves uncertain.
+    """
+    small = size <= SOLVED_TO_ROUNDING
+    share, most = (1e-20, 3000) if small else (min(1e-5, 10 / size), 300)
+    step, direction = np.zeros_like(residual), np.zeros_like(residual)
+    gains: list[float] = []
+    floor, previous = 1e-14 * objective, np.inf
+    for k in count(1):
+        preconditioned = precondition(residual)
+        product = float(np.vdot(residual, preconditioned).real)
+        if not product > 0:
+            break
+        direction = preconditioned + product / previous * direction
+        image = apply(direction)
+        curvature = float(np.vdot(direction, image).real)
+        if not curvature > 0:
+            break
+        step += product / curvature * direction
+        residual = residual - product / curvature * image
+        gains.append(product * (product / curvature))
+        objective, previous = max(objective - gains[-1], floor), product
+        recent = sum(gains[2 * k // 3 :] if not small else gains[-10:])
+        if recent <= share * objective:
+            break
+        if k == most:
+            return step, recent <= 1e-3 * objective
+    return step, True

@@ -1,0 +1,147 @@
+"""The noise's level, from small neighbourhoods of a blurred image."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from math import ceil, prod
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from asymreg.errors import InputError
+from asymreg.numeric.fourier import eigenvalues, invert
+from asymreg.numeric.frames import Frame, as_frame
+from asymreg.numeric.penalties import Penalty
+from asymreg.numeric.transfer import Shape, half_shape
+from asymreg.spectrum import Array
+
+NEIGHBOURHOOD = 64
+"""The most pixels in one neighbourhood: 8×8 in a picture, 4×4×4 in a stack."""
+SAMPLE = 2**18
+"""About how many pixels of a larger image are looked at, in evenly spread tiles."""
+_TILES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseSample:
+    """As much of an image as the estimate of its noise needs."""
+
+    tiles: list[Array]
+    psf: Array
+
+    @classmethod
+    def of(cls, frame: Frame) -> "NoiseSample":
+        shape = frame.channels.shape[1:]
+        sides = _sides(shape, SAMPLE)
+        spans = [_spans(size, side) for size, side in zip(shape, sides, strict=True)]
+        tiles = [channel[where].copy() for channel in frame.channels for where in product(*spans)]
+        return cls(tiles, frame.psf)
+
+    @cached_property
+    def sigma(self) -> float:
+        """The estimate; NaN if the image has too few pixels, or too many are missing."""
+        most = min(NEIGHBOURHOOD, self.tiles[0].size // 8)
+        while most >= 2:
+            sides = _sides(tuple(ceil(size / 2) for size in self.tiles[0].shape), most)
+            leaks, masks = _masks(self.psf, sides)
+            squares, count, unit = _responses(self.tiles, sides, masks)
+            if leaks.size and count >= max(4 * most, self.tiles[0].size / 20):
+                return float(unit * np.sqrt(_intercept(leaks, squares / count)))
+            most //= 2
+        return float("nan")
+
+
+def estimate_noise(image: object, psf: object, *, channel_axis: int | None = None) -> float:
+    """The standard deviation of white noise in a blurred image.
+
+    Parameters
+    ----------
+    image, psf, channel_axis
+        As for `restore`.
+
+    Notes
+    -----
+    A mask w of zero sum and unit length, passed over the image, gives values of mean square
+    σ² + A·κ(w). The second term is the bias of a neighbourhood estimator: the scene leaks through.
+    For a scene whose power falls as 1/frequency², the blur fixes κ, and A is one unknown number.
+    We take the masks on 8×8 pixels that leak least, and extrapolate their mean squares to κ = 0.
+    No neighbourhood crosses the edge of the frame or holds a missing pixel.
+
+    Examples
+    --------
+    >>> from asymreg.images import degrade, scene
+    >>> blurred = degrade(scene("CIRCLES"), "B1", 2.0, rng=0)
+    >>> round(estimate_noise(blurred.image, "B1"), 1)
+    2.0
+    """
+    return required(NoiseSample.of(as_frame(image, psf, channel_axis)).sigma)
+
+
+def required(sigma: float) -> float:
+    if np.isnan(sigma):
+        raise InputError(
+            "The image has too few whole neighbourhoods to estimate noise: give sigma."
+        )
+    return sigma
+
+
+def _sides(limits: Shape, volume: int) -> Shape:
+    """The sides of a box, as near a cube as the limits allow, of at most this volume."""
+    sides = list(limits)
+    for done, axis in enumerate(np.argsort(limits, kind="stable")):
+        sides[axis] = min(limits[axis], int(volume ** (1 / (len(limits) - done)) + 1e-9))
+        volume //= sides[axis]
+    return tuple(sides)
+
+
+def _spans(size: int, side: int) -> list[slice]:
+    if side == size or side < 16 * _TILES:
+        return [slice((size - side) // 2, (size + side) // 2)]
+    starts = (int((k + 0.5) * size / _TILES - side / _TILES / 2) for k in range(_TILES))
+    return [slice(start, start + side // _TILES) for start in starts]
+
+
+def _masks(psf: Array, sides: Shape) -> tuple[Array, Array]:
+    """The leaks κ, least first, and the orthonormal masks of zero sum that have them."""
+    pairs = zip(sides, psf.shape, strict=True)
+    grid = tuple(4 * side + width if side > 1 else 1 for side, width in pairs)
+    power = np.empty(half_shape(grid), complex)
+    for rows, _, m2, c2 in eigenvalues(psf, Penalty("gradient"), grid):
+        power[rows] = m2 / np.where(c2 > 0, c2, np.inf)
+    places = np.indices(sides).reshape(len(sides), -1)
+    covariance = invert(power, grid)[tuple(places[:, :, None] - places[:, None, :])]
+    zero_sum = np.linalg.svd(np.ones((1, prod(sides))))[2][1:]
+    leaks, vectors = np.linalg.eigh(zero_sum @ covariance @ zero_sum.T)
+    return leaks.clip(min=0), zero_sum.T @ vectors
+
+
+def _responses(tiles: list[Array], sides: Shape, masks: Array) -> tuple[Array, int, float]:
+    """Each mask's sum of squares, over how many neighbourhoods, and in what unit."""
+    known = [tile[~np.isnan(tile)] for tile in tiles]
+    unit = (
+        max((float(each.max()) - float(each.min()) for each in known if each.size), default=0) or 1
+    )
+    squares, count = np.zeros(masks.shape[1]), 0
+    for tile in tiles:
+        patches = sliding_window_view(tile.astype(float) / unit, sides).reshape(-1, len(masks))
+        responses = patches @ masks
+        responses = responses[~np.isnan(responses).any(axis=1)]
+        squares += np.einsum("ij,ij->j", responses, responses)
+        count += len(responses)
+    return squares, count, unit
+
+
+def _intercept(leaks: Array, variances: Array) -> float:
+    """σ² in variances ≈ σ² + A·leaks, weighing masks down as the scene's share in them grows."""
+    noise = float(variances.min())
+    if not noise > 0 or not leaks.max() > 0:
+        return noise
+    scale = float(np.median(variances[len(leaks) // 2 :] / leaks[len(leaks) // 2 :].clip(1e-300)))
+    for _ in range(10):
+        expected = noise + scale * leaks
+        scale = max(float(np.sum((variances - noise) * leaks / expected**2)), 0) / float(
+            np.sum((leaks / expected) ** 2)
+        )
+        weights = (noise / expected) ** 8
+        noise = max(float(np.average(variances - scale * leaks, weights=weights)), noise / 4)
+    return noise

@@ -1,0 +1,67 @@
+"""Roughness penalties ‖Lf‖², and their eigenvalues c2."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from asymreg.errors import InputError
+from asymreg.numeric.transfer import Shape, Transfer, cutoff, half_shape, mirrored_power, squared
+from asymreg.spectrum import Array, as_real
+
+ORDERS = {"identity": 0, "gradient": 1, "laplacian": 2}
+"""Each named penalty is this power of the discrete Laplacian."""
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    """A named penalty, or the convolution with a user's stencil."""
+
+    name: str
+    stencil: Array | None = None
+
+    def fourier(self, grid: Shape) -> Callable[[slice], Array]:
+        """Gives c2 for a block of rows of a real FFT on the grid."""
+        if (stencil := self.stencil) is not None:
+            transfer = Transfer(stencil, grid)
+            return lambda rows: _floored(squared(transfer[rows]), stencil)
+        sides = zip(half_shape(grid), grid, strict=True)
+        return self._of_frequencies([np.arange(kept) / size for kept, size in sides])
+
+    def cosine(self, grid: Shape) -> Array:
+        """c2 in the basis of the DCT-II: the penalty of the picture with its mirror images."""
+        if self.stencil is not None:
+            return _floored(mirrored_power(self.stencil, grid), self.stencil)
+        return self._of_frequencies([np.arange(size) / (2 * size) for size in grid])(slice(None))
+
+    def _of_frequencies(self, frequencies: list[Array]) -> Callable[[slice], Array]:
+        first, *others = (4 * np.sin(np.pi * np.minimum(f, 1 - f)) ** 2 for f in frequencies)
+        rest, order = reduce(np.add.outer, others, np.zeros(())), ORDERS[self.name]
+
+        def eigenvalues(rows: slice) -> Array:
+            c2: Array = np.add.outer(first[rows], rest)
+            c2 **= order
+            return c2
+
+        return eigenvalues
+
+
+def _floored(c2: Array, stencil: Array) -> Array:
+    c2[c2 < cutoff(stencil)] = 0
+    return c2
+
+
+def as_penalty(penalty: object, ndim: int) -> Penalty:
+    """The penalty that an argument names, for pictures with `ndim` axes."""
+    if isinstance(penalty, str):
+        if penalty.lower() not in ORDERS:
+            names = ", ".join(map(repr, ORDERS))
+            raise InputError(f"Unknown penalty {penalty!r}: give {names}, or a stencil's array.")
+        return Penalty(penalty.lower())
+    stencil = as_real(penalty, "The penalty's stencil").astype(float)
+    if stencil.ndim != ndim:
+        raise InputError(f"The penalty's stencil needs {ndim} axes, as the PSF has.")
+    if not np.isfinite(stencil).all() or not stencil.any():
+        raise InputError("The penalty's stencil must be finite, and not all zero.")
+    return Penalty("stencil", stencil)

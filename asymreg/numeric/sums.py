@@ -1,0 +1,135 @@
+"""Sums along a spectrum, term by term, with each summand's limit where m2 or c2 is zero."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from asymreg.numeric.formulas import Formula, Summand
+from asymreg.spectrum import Array, Terms, blocks
+
+Powers = tuple[tuple[str, float], ...]
+TINY = np.finfo(float).tiny
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """φ^p (1 − φ)^q log(1 − φ)^r α^a: the part of a summand that depends on α = nλ."""
+
+    p: float
+    q: float
+    r: int
+    a: float
+
+    def of_odds(self, odds: Array) -> Array:
+        """Its value, but for α^a, given φ/(1 − φ), which is m2/(α·c2)."""
+        value = (1 + 1 / odds) ** -self.p * (1 + odds) ** -self.q
+        return np.asarray(value * (-np.log1p(odds)) ** self.r if self.r else value)
+
+
+def factored(summand: Summand) -> tuple[Kernel, Powers]:
+    """A summand as a kernel and the powers in its weight.
+
+    A negative power of m2 could overflow, so it joins the kernel: m2 = α·c2·φ/(1 − φ).
+    """
+    a = min(dict(summand.powers).get("m2", 0.0), 0.0)
+    return Kernel(summand.p + a, summand.q - a, summand.r, a), _shifted(summand.powers, m2=-a, c2=a)
+
+
+def _shifted(powers: Powers, **shifts: float) -> Powers:
+    sums = {name: dict(powers).get(name, 0.0) + shift for name, shift in shifts.items()}
+    return tuple(sorted((name, power) for name, power in (dict(powers) | sums).items() if power))
+
+
+def weight(terms: Terms, powers: Powers, extra: Any = None) -> Array:
+    """The product of powers of the arrays, added over the directions that each entry stands for."""
+    product = terms.count if extra is None else terms.count * extra
+    for name, power in powers:
+        values = getattr(terms, name)
+        product = product * (values if power == 1 else values.astype(float, copy=False) ** power)
+    if product.ndim > terms.m2.ndim:
+        return np.asarray(product[0] if terms.channels == 1 else product.sum(axis=0))
+    return product if terms.channels == 1 else product * terms.channels
+
+
+def extra_factor(summand: Summand, terms: Terms, sums: Any = (), **known: Any) -> Array | None:
+    """The factor of a summand that is no power, direction by direction."""
+    return None if summand.extra is None else summand.extra.value(sums, vars(terms) | known)
+
+
+def ratios(terms: Terms) -> Array:
+    """m2/c2, through which alone φ depends on a direction."""
+    return np.asarray(np.divide(terms.m2, terms.c2, dtype=float))
+
+
+def limit_outside_range(summand: Summand, null: Terms, extra: Any = None) -> tuple[float, float]:
+    """The sum over directions with m2 = 0, as a coefficient and a power of α.
+
+    There φ and −log(1 − φ) both tend to m2/(α·c2).
+    """
+    degree, m2_power = summand.p + summand.r, dict(summand.powers).get("m2", 0.0)
+    powers = _shifted(summand.powers, m2=-m2_power, c2=-degree)
+    sign = (-1) ** summand.r
+    return sign * _limit(null, degree + m2_power, powers, extra), -degree
+
+
+def limit_where_free(summand: Summand, free: Terms, extra: Any = None) -> tuple[float, float]:
+    """The same over directions with c2 = 0, where 1 − φ tends to α·c2/m2."""
+    c2_power = dict(summand.powers).get("c2", 0.0)
+    powers = _shifted(summand.powers, c2=-c2_power, m2=-summand.q)
+    return _limit(free, summand.q + c2_power, powers, extra), summand.q
+
+
+def _limit(terms: Terms, order: float, powers: Powers, extra: Any) -> float:
+    if order > 0 or not terms.m2.size:
+        return 0.0
+    total = float(weight(terms, powers, extra).sum())
+    return total if order == 0 else total * np.inf
+
+
+def sorted_out(ratio: Array) -> tuple[Array, Array]:
+    """Masks of the entries outside the operator's range (φ = 0), and of the free ones (φ = 1)."""
+    return ~(ratio >= TINY), ratio == np.inf
+
+
+class PlainSums:
+    """The sums of a formula, each added up over all the directions."""
+
+    def __init__(self, terms: Terms, without_free: bool) -> None:
+        with np.errstate(all="ignore"):
+            ratio = ratios(terms)
+        null, free = sorted_out(ratio)
+        regular = ~(null | free)
+        self.regular, self.ratio = terms[regular], ratio[regular]
+        self.null, self.free = terms[null], terms[free & (not without_free)]
+
+    def __call__(self, formula: Formula, alphas: Array, known: Mapping[str, Any]) -> Array:
+        """One row for each summand, one column for each α. `known` has `lam` for each α."""
+        sums = np.zeros((len(formula.summands), len(alphas)))
+        with np.errstate(all="ignore"):
+            for row, summand in zip(sums, formula.summands, strict=True):
+                inner = self(summand.extra, alphas, known) if summand.extra else sums[:0]
+                for k, alpha in enumerate(alphas):
+                    here = {**known, "lam": known["lam"][k]}
+                    row[k] = self._sum(summand, alpha, inner[:, k], here)
+        return sums
+
+    def _sum(self, summand: Summand, alpha: Any, inner: Array, known: dict[str, Any]) -> float:
+        kernel, powers = factored(summand)
+        total = 0.0
+        for block in blocks(self.ratio.shape):
+            terms, odds = self.regular[block], self.ratio[block] / alpha
+            extra = summand.extra and extra_factor(
+                summand, terms, inner, phi=1 / (1 + 1 / odds), **known
+            )
+            total += (weight(terms, powers, extra) * kernel.of_odds(odds)).sum()
+        total *= alpha**kernel.a
+        for limit, terms, phi in (
+            (limit_outside_range, self.null, 0.0),
+            (limit_where_free, self.free, 1.0),
+        ):
+            extra = extra_factor(summand, terms, inner, phi=np.float64(phi), **known)
+            coefficient, power = limit(summand, terms, extra)
+            total += coefficient * alpha**power if coefficient else 0.0
+        return float(total)

@@ -1,0 +1,57 @@
+"""A rule's choice on a spectrum, and the curve that it was read from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from asymreg.language.printing import to_text
+from asymreg.language.tree import substitute
+from asymreg.numeric.choice import Selection
+from asymreg.numeric.curves import evaluate_on
+from asymreg.report.blocks import Block, Formula, Paragraph
+from asymreg.report.numbers import significant
+from asymreg.report.style import GREY, literal, rule_style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def smoothing(lam: float, alpha: float, n: int) -> str:
+    return f"λ = {significant(lam, 4)} (α = nλ = {significant(alpha, 4)}, n = {n})"
+
+
+def blocks(choice: Selection) -> Iterator[Block]:
+    who = f"The deterministic version of {choice.rule}" if choice.expected else choice.rule
+    yield Paragraph(f"{who} chooses {smoothing(choice.lam, choice.alpha, choice.spectrum.n)}.")
+    yield Formula(choice.statement.statement, lambda: choice.statement.latex)
+
+
+def record(choice: Selection) -> dict[str, Any]:
+    shown = {name: getattr(choice, name) for name in ("rule", "lam", "alpha", "sigma", "expected")}
+    return shown | {"statement": choice.statement.statement, "n": choice.spectrum.n}
+
+
+def draw(choice: Selection, ax: Axes) -> None:
+    """The criterion, or the two sides of the equation, for λ within a factor 100 of the choice."""
+    rule, lams = choice.statement, choice.lam * np.logspace(-2, 2, 201)
+    style = rule_style(choice.rule)
+    for side, colour in zip(rule.sides, (style["color"], GREY), strict=False):
+        formula = substitute(side, dict(rule.arguments))
+        values = evaluate_on(
+            formula,
+            choice.spectrum,
+            lams,
+            sigma=choice.sigma,
+            expected=choice.expected,
+            binned=True,
+        )
+        ax.plot(lams, values, color=colour, label=literal(to_text(formula)))
+    at_choice = values[len(lams) // 2]
+    ax.plot(choice.lam, at_choice, linestyle="none", label=literal(choice.rule), **style)
+    ax.set(xscale="log", xlabel="λ", ylabel="value")
+    if 0 < at_choice < values.max() / 20:
+        ax.set_yscale("log")
+    ax.legend(frameon=False)
