@@ -15,3 +15,6 @@ from .numeric.restoration import Deblurring as Deblurring
 from .numeric.restoration import Restoration as Restoration
 from .numeric.restoration import restore as restore
 from .spectrum import Spectrum as Spectrum
+from .symbolic.derivation import derive as derive
+from .symbolic.results import Derivation as Derivation
+from .symbolic.sums import expand_sum as expand_sum

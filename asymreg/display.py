@@ -20,6 +20,10 @@ class Displayed:
     def _repr_mimebundle_(self, **_: object) -> Any:
         return _presenter().mimebundle(self)
 
+    def save(self, path: Any) -> None:
+        """Write the result as `.html` or `.json`; a table also as `.csv`, a plot as `.png`."""
+        _presenter().save(self, path)
+
 
 class Plotted(Displayed):
     """A result with something to see."""

@@ -177,14 +177,24 @@ class Model:
         return f"Model({', '.join(parts)})" + (f"  # response {self.response}" if self.h2 else "")
 
     @property
-    def latex(self) -> str:
-        parts = [rf"m_i^2/n = {to_latex(collect_powers(self.decay))}"]
+    def _definitions(self) -> list[tuple[str, str, Node]]:
+        found = [("m²/n", "m_i^2/n", collect_powers(self.decay))]
         if self.h2 is not None:
             response = collect_powers(self.h2 * self.decay)
-            parts += [f"h_i^2 = {to_latex(self.h2)}", f"m_i^2 h_i^2/n = {to_latex(response)}"]
-        if self.sigma is not None:
-            parts.append(rf"\sigma = {to_latex(Number(self.sigma))}")
-        return r",\quad ".join(parts)
+            found += [("h²", "h_i^2", self.h2), ("m²h²/n", "m_i^2 h_i^2/n", response)]
+        return found + ([("σ", r"\sigma", Number(self.sigma))] if self.sigma else [])
+
+    @property
+    def description(self) -> str:
+        """The spectrum, both forms of the signal, and σ."""
+        return ", ".join(f"{name} = {to_text(value)}" for name, _, value in self._definitions)
+
+    @property
+    def latex(self) -> str:
+        """`description` in LaTeX."""
+        return r",\quad ".join(
+            f"{name} = {to_latex(value)}" for _, name, value in self._definitions
+        )
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"

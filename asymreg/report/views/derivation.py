@@ -1,0 +1,75 @@
+"""How a derivation is shown."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from asymreg.report.blocks import Block, Bullets, Folded, Formula, Mark, Paragraph, Text
+from asymreg.symbolic import typeset
+from asymreg.symbolic.results import Derivation, Regime, Step
+
+
+def title(result: Derivation) -> str:
+    return f"The expansion of {result.quantity}"
+
+
+def relations(conditions: Iterable[Any]) -> Formula:
+    conditions = tuple(conditions)
+    return Formula(
+        ", ".join(map(typeset.plain, conditions)),
+        lambda: r",\quad ".join(map(typeset.latex, conditions)),
+    )
+
+
+def step_blocks(steps: Iterable[Step]) -> Iterator[Block]:
+    for step in steps:
+        if step.text:
+            yield Paragraph(step.text)
+        if step.plain:
+            yield Formula(step.plain, step.latex)
+
+
+def _expansion(result: Derivation, regime: Regime) -> Iterator[Block]:
+    yield Formula(
+        f"{result.quantity} = {regime.typeset()}",
+        lambda: f"{result.quantity_latex} = {regime.typeset('latex')}",
+    )
+    is_numeric = regime.terms and regime.expr.free_symbols <= {result.variable}
+    if is_numeric and (decimals := regime.in_decimals()) != regime.typeset(remainder=False):
+        yield Formula(f"≈ {decimals}", lambda: r"\approx " + regime.in_decimals("latex"))
+
+
+def blocks(result: Derivation) -> Iterator[Block]:
+    for regime in result.regimes:
+        if len(result.regimes) > 1:
+            further = [each for each in regime.conditions if each not in result.conditions]
+            yield Paragraph((Mark("For "), relations(further), Mark(":")))
+        yield from _expansion(result, regime)
+    setting: list[Text] = [
+        "as ",
+        Formula("t → 0+", r"t \to 0^+")
+        if result.model is None
+        else Formula("n → ∞", r"n \to \infty"),
+    ]
+    if result.model is not None and (
+        result.model.values or result.model.h2 or result.model.spectrum
+    ):
+        setting += [", with ", Formula(result.model.description, result.model.latex)]
+    if result.conditions:
+        setting += [", assuming ", relations(result.conditions)]
+    yield Paragraph((*setting, "."))
+    if result.notes:
+        yield Bullets(result.notes)
+    yield Folded("The derivation", step_blocks(result.steps))
+
+
+def record(result: Derivation) -> dict[str, Any]:
+    names = ("quantity", "model", "expr", "latex", "remainder", "limit", "conditions", "notes")
+    return {name: getattr(result, name) for name in names} | {
+        "regimes": [
+            {"conditions": each.conditions, "terms": each.terms, "remainder": each.remainder}
+            for each in result.regimes
+        ],
+        "steps": [
+            {"text": step.text, "formula": step.plain, "latex": step.latex} for step in result.steps
+        ],
+    }

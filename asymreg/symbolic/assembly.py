@@ -1,0 +1,129 @@
+"""From the series found in each region to a `Derivation`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from asymreg.errors import AsymregError
+from asymreg.language.inputs import as_count
+from asymreg.symbolic.conditions import conditions_of, listed, merged, refusals, where
+from asymreg.symbolic.regimes import Atlas, Question, explore
+from asymreg.symbolic.results import Derivation, Regime, Step
+from asymreg.symbolic.series import CONSTANT, Series, compare, largest
+from asymreg.symbolic.setting import NeedMoreTerms, Setting
+from asymreg.symbolic.tidy import coefficient_expr, orders_expr, term_expr
+
+MAX_TERMS = 30
+_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a derivation found in one region."""
+
+    series: Series
+    steps: Callable[[], list[Step]]
+    notes: tuple[str, ...] = ()
+    conditions: tuple[Any, ...] = ()
+
+
+def find(
+    job: Callable[[Setting, Callable[[Series], Series]], Finding], question: Question, terms: object
+) -> Atlas[Finding]:
+    """Run a job in every region. It is handed the function that cuts a series to `terms` terms."""
+    wanted = as_count(terms, "terms", MAX_TERMS)
+    sizes = [wanted + 1, wanted + 3, 2 * wanted + 6]
+
+    def cut(series: Series) -> Series:
+        setting = series.setting
+        series = series.without_zeros(wanted + 1)
+        # The next term too, so that the remainder is the true order of the error.
+        is_short = len(series.terms) <= wanted and setting.size < sizes[1]
+        if series.rest and (is_short or (len(series.terms) < wanted and setting.size < sizes[-1])):
+            raise NeedMoreTerms
+        assumed = dict(setting.signs)
+        kept = truncated(series, wanted)
+        # A condition that only the remainder called for may go away with more terms.
+        if series.rest and setting.signs != assumed and setting.size < sizes[1]:
+            raise NeedMoreTerms
+        return kept
+
+    atlas = explore(
+        lambda setting: job(setting, cut), question, sizes, _SECONDS, patience=1.0 * wanted + 0.5
+    )
+    if not atlas.solved:
+        error = (atlas.refused or atlas.regions)[0].outcome
+        assert isinstance(error, AsymregError)
+        raise error
+    return atlas
+
+
+def truncated(series: Series, wanted: int) -> Series:
+    """The first terms, with the assumption that they are in order and above the remainder."""
+    setting, kept = series.setting, series.terms[:wanted]
+    for (larger, _), (smaller, _) in zip(kept, kept[1:], strict=False):
+        compare(setting, larger, smaller)
+    dropped = largest(setting, series.orders[len(kept) :])
+    for order in dropped if kept else ():
+        compare(setting, kept[-1][0], order)
+    return Series(setting, kept, largest(setting, dropped), series.is_flat)
+
+
+def limit_of(series: Series) -> Any:
+    setting = series.setting
+    if not series.orders:
+        return sympy.S.Zero
+    order = series.orders[0]
+    if order == CONSTANT:
+        return coefficient_expr(series.terms[0][1]) if series.terms else None
+    growth = next(power for power in order if power)
+    if setting.is_positive(-growth):
+        return sympy.S.Zero
+    if setting.is_positive(growth) and series.terms:
+        before = dict(setting.signs), len(setting.inequalities)
+        side = series.terms[0][1].sign()
+        return side * sympy.oo if before == (setting.signs, len(setting.inequalities)) else None
+    return None
+
+
+def assemble(atlas: Atlas[Finding], wanted: int, large: Any, **heading: Any) -> Derivation:
+    """Merge the regions that agree, and describe each regime and whatever is left out."""
+    cases = merged(
+        atlas, atlas.solved, lambda found: tuple(term_expr(x, large) for x in found.series.terms)
+    )
+    overall = conditions_of(atlas, atlas.solved, [conditions for _, conditions, _ in cases])
+    regimes: list[Regime] = []
+    steps: list[Step] = []
+    notes: list[str] = []
+    for terms, conditions, findings in cases:
+        regimes.append(_regime(conditions, terms, [found.series for found in findings], large))
+        remarks = [note for found in findings for note in found.notes]
+        if len(terms) < wanted and regimes[-1].remainder != 0:
+            remarks.append("No further term is larger than the remainder shown.")
+        notes += [where(conditions, overall) + remark for remark in remarks]
+        if wanted == 1 or not steps:
+            steps += [Step(f"The case {listed(conditions)}.")] if len(cases) > 1 else []
+            steps += findings[0].steps()
+    notes += refusals(atlas, overall)
+    if not atlas.is_complete:
+        notes.append("Other values of the parameters have other forms: give them as numbers.")
+    assumed = [each for _, _, findings in cases for found in findings for each in found.conditions]
+    return Derivation(
+        regimes=tuple(regimes),
+        variable=large.as_base_exp()[0],
+        conditions=tuple(dict.fromkeys([*overall, *assumed])),
+        steps=tuple(steps),
+        notes=tuple(dict.fromkeys(notes)),
+        **heading,
+    )
+
+
+def _regime(
+    conditions: tuple[Any, ...], terms: tuple[Any, ...], found: list[Series], large: Any
+) -> Regime:
+    orders = dict.fromkeys(order for series in found for order in series.rest)
+    remainder = orders_expr(orders, any(series.is_flat for series in found), large)
+    limit, *others = {limit_of(series) for series in found}
+    return Regime(conditions, terms, remainder, None if others else limit)

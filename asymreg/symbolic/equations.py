@@ -1,0 +1,101 @@
+"""A rule as an equation in moments, split into the factors that can vanish."""
+
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from math import comb, prod
+from typing import Any
+
+import sympy
+
+from asymreg.language.calculus import slope
+from asymreg.language.moments import Moment, in_moments
+from asymreg.language.rules import Rule
+from asymreg.language.tree import ONE, Call, Node
+from asymreg.symbolic.expansion import to_expr
+from asymreg.symbols import lam, n
+
+_MAX_FACTORED_TERMS = 300
+
+
+class MomentSymbol(sympy.Dummy):  # type: ignore[misc]
+    """What stands for a moment in a SymPy expression."""
+
+    moment: Moment
+
+
+@cache
+def _symbol_of(moment: Moment) -> Any:
+    is_positive = moment.extra == ONE and moment.r % 2 == 0
+    stand_in = MomentSymbol("S", positive=True) if is_positive else MomentSymbol("S", real=True)
+    stand_in.moment = moment
+    return stand_in
+
+
+def moment_expr(formula: Node, *, expected: bool = False) -> Any:
+    """A formula on the model, with a symbol for each of its moments."""
+    return to_expr(in_moments(formula, expected=expected, standard_form=True), _symbol_of)
+
+
+def expectation(moment: Moment) -> Any:
+    return moment_expr(Call("sum", (moment.summand,)), expected=True)
+
+
+@dataclass(frozen=True)
+class Factor:
+    expr: Any
+    cofactor: Any
+    """What multiplies it in the equation, less whatever is plainly positive."""
+
+
+@lru_cache(256)
+def vanishing_factors(rule: Rule) -> tuple[Factor, ...]:
+    """The factors of A − B, or of the criterion's slope, whose roots are candidates for λ.
+
+    A pole is in a denominator, and so is never among them.
+    """
+    is_minimum = rule.kind == "minimize"
+    whole = sympy.together(moment_expr(slope(rule.criterion) if is_minimum else rule.criterion))
+    if _expanded_size(whole) <= _MAX_FACTORED_TERMS:
+        whole = sympy.factor(whole)
+    parts = [part for part in sympy.Mul.make_args(whole) if not _is_plainly_positive(part)]
+    powers = [
+        part.as_base_exp() for part in (sympy.Mul.make_args(whole) if not is_minimum else parts)
+    ]
+    return tuple(
+        Factor(base, sympy.Mul(*(part for part in parts if part != base**power)))
+        for base, power in powers
+        if power.is_positive and base.has(lam, MomentSymbol) and not base.is_positive
+    )
+
+
+def _is_plainly_positive(part: Any) -> bool:
+    return bool(part.is_positive or (part.is_Pow and part.exp.is_even))
+
+
+def _expanded_size(expr: Any) -> int:
+    sizes = [_expanded_size(argument) for argument in expr.args]
+    if expr.is_Pow and expr.exp.is_Rational:
+        return comb(sizes[0] + min(abs(int(expr.exp)), 50) - 1, sizes[0] - 1)
+    return min(prod(sizes) if expr.is_Mul else sum(sizes) or 1, 10 * _MAX_FACTORED_TERMS)
+
+
+def are_proportional(first: Any, second: Any) -> bool:
+    """Whether two equations in moments are one, however their sums were written."""
+    if max(_expanded_size(first), _expanded_size(second)) > 40:
+        return False
+    ratio = sympy.cancel(_in_powers_of_phi(first) / _in_powers_of_phi(second))
+    return not ratio.has(lam, MomentSymbol)
+
+
+def _in_powers_of_phi(expr: Any) -> Any:
+    def rewritten(moment: Moment) -> Any:
+        if moment.q.denominator != 1 or not 0 <= moment.q <= 12:
+            return _symbol_of(moment)
+        q = int(moment.q)
+        pure = [replace(moment, p=moment.p + k, q=moment.q - q) for k in range(q + 1)]
+        sums = [n if each.summand == ONE else _symbol_of(each) for each in pure]
+        return sympy.Add(*((-1) ** k * comb(q, k) * each for k, each in enumerate(sums)))
+
+    for change in (expectation, rewritten):
+        expr = expr.xreplace({each: change(each.moment) for each in expr.atoms(MomentSymbol)})
+    return expr

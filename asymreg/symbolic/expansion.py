@@ -1,0 +1,134 @@
+"""Expanding a SymPy expression as a series, given the series of the symbols that vary."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from math import factorial
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+
+from asymreg.errors import UnsupportedError
+from asymreg.language.evaluation import Arithmetic, evaluate
+from asymreg.language.tree import Name, Node
+from asymreg.symbolic import special
+from asymreg.symbolic.coefficients import Coefficient, opaque
+from asymreg.symbolic.scalars import Scalar, quotient
+from asymreg.symbolic.series import CONSTANT, Series, compare, compose, number, term, total
+from asymreg.symbolic.setting import Inadmissible, NeedMoreTerms, Setting
+from asymreg.symbols import symbol
+
+SYMPY = Arithmetic(
+    number=lambda value: sympy.Rational(value.numerator, value.denominator),
+    constants={"pi": sympy.pi, "euler_gamma": sympy.EulerGamma, "e": sympy.E},
+    functions={
+        **{name: getattr(sympy, name) for name in ("sqrt", "exp", "log", "sin", "cos", "zeta")},
+        "tan": lambda x: sympy.sin(x) / sympy.cos(x),
+        "Gamma": sympy.gamma,
+        "Beta": lambda a, b: sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b),
+    },
+)
+
+Leaves = Mapping[Any, Callable[[], Series]]
+
+
+def to_expr(formula: Node, leaf: Callable[[Any], Any] | None = None) -> Any:
+    """A tree as a SymPy expression. `leaf` gives what stands for a sum, a moment or a rule."""
+    return evaluate(
+        formula,
+        SYMPY,
+        lambda node: symbol(node.name) if isinstance(node, Name) or leaf is None else leaf(node),
+    )
+
+
+def expand(expr: Any, setting: Setting, leaves: Leaves | None = None) -> Series:
+    """The series of an expression. A symbol is a leaf, a parameter, or else a positive constant."""
+    parameters = dict(zip(setting.ring.symbols, setting.ring.gens, strict=True))
+
+    @cache
+    def series(part: Any) -> Series:
+        if part.is_Rational:
+            return number(setting, mpq(part.p, part.q))
+        if leaves and part in leaves:
+            return leaves[part]()
+        if part in parameters:
+            return number(setting, quotient(parameters[part], setting.ring.one))
+        if part.is_Symbol or part.is_NumberSymbol:
+            return term(opaque(setting, part, 1))
+        if part.is_Atom:
+            raise Inadmissible("A formula has no finite real value here.")
+        if part.is_Add:
+            return total(setting, map(series, part.args))
+        if part.is_Mul:
+            first, *others = map(series, part.args)
+            for factor in others:
+                first = first * factor
+            return first
+        if part.is_Pow:
+            return _power(series(part.base), series(part.exp))
+        if len(part.args) > 1:
+            return _opaque_function(part, setting, leaves)
+        return _function(part.func, series(part.args[0]))
+
+    return series(sympy.sympify(expr, strict=True).xreplace(setting.fixed))
+
+
+def as_coefficient(expr: Any, setting: Setting) -> Coefficient:
+    coefficient = expand(expr, setting).constant
+    assert coefficient is not None
+    return coefficient
+
+
+def as_scalar(expr: Any, setting: Setting) -> Scalar:
+    scalar = as_coefficient(expr, setting).scalar
+    if scalar is None:
+        raise UnsupportedError(f"{expr} must be a rational function of the parameters here.")
+    return scalar
+
+
+def _power(base: Series, exponent: Series) -> Series:
+    fixed = exponent.constant
+    if fixed is not None and fixed.scalar is not None:
+        return base**fixed.scalar
+    return (base.log() * exponent).exp()
+
+
+def _opaque_function(expr: Any, setting: Setting, leaves: Leaves | None) -> Series:
+    if expr.free_symbols & (leaves or {}).keys():
+        raise UnsupportedError(f"{expr.func} cannot be expanded.")
+    return term(opaque(setting, expr))
+
+
+def _function(function: Any, argument: Series) -> Series:
+    setting = argument.setting
+    if function is sympy.log:
+        return argument.log()
+    if function is sympy.exp:
+        return argument.exp()
+    if function is sympy.Abs:
+        return argument * argument.split()[0][1].sign() if argument.orders else argument
+    if argument.constant is not None:
+        return term(_at_constant(function, argument.constant))
+    large, limit, small = argument.by_size()
+    if large or function not in (sympy.sin, sympy.cos):
+        raise UnsupportedError(f"{function}(…) has no expansion in powers and logarithms here.")
+    if any(compare(setting, order, CONSTANT) >= 0 for order in small.rest):
+        raise NeedMoreTerms
+
+    def taylor_term(k: int, power: Series) -> Series:
+        value = _at_constant(function, limit + special.pi(setting) * mpq(k, 2))
+        return power * value * mpq(1, factorial(k))
+
+    return compose(small, taylor_term)
+
+
+def _at_constant(function: Any, argument: Coefficient) -> Coefficient:
+    setting = argument.setting
+    if function in (sympy.sin, sympy.cos):
+        turns = (argument * special.pi(setting) ** -1).scalar
+        if turns is not None:
+            return special.sin_pi(setting, turns + mpq(function is sympy.cos, 2))
+    elif argument.scalar is not None and function in (sympy.gamma, sympy.zeta):
+        exact = special.gamma if function is sympy.gamma else special.zeta
+        return exact(setting, argument.scalar)
+    return opaque(setting, function(argument.as_expr(), evaluate=False))

@@ -1,0 +1,168 @@
+"""The setting of one derivation: a point in the space of parameters, and what was assumed there.
+
+Exponents such as ν/(2ν+1) and (s−1)/ν cannot be ordered in general. So each comparison is
+decided at one point and recorded, and the result holds wherever the recorded signs do.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, TypeVar
+
+from gmpy2 import mpq, sign
+
+from asymreg.errors import InputError, UnsupportedError
+from asymreg.symbolic.cells import Point, sample_cells
+from asymreg.symbolic.scalars import Polynomial, Ratio, Scalar, factorize, polynomial_at
+
+Value = TypeVar("Value")
+Signs = dict[Polynomial, int]
+
+
+class OnWall(Exception):
+    """The point lies where a polynomial that matters is zero."""
+
+    def __init__(self, polynomial: Polynomial) -> None:
+        self.polynomial = polynomial
+
+
+class NeedMoreTerms(Exception):
+    """Everything that was kept of a series has cancelled."""
+
+
+class Inadmissible(InputError):
+    """The question has no meaning at these values of the parameters."""
+
+
+class OutOfTime(UnsupportedError):
+    """A derivation has used up its share of processor time."""
+
+
+class Setting:
+    """Parameters at a point, the signs assumed there, and how many terms a series keeps."""
+
+    def __init__(
+        self, ring: Any, point: Point, fixed: Mapping[Any, Any], size: int, deadline: float
+    ) -> None:
+        self.ring, self.point, self.size, self.deadline = ring, point, size, deadline
+        self.fixed = fixed
+        """On a wall, the symbols that are functions of the others."""
+        self.signs: Signs = {}
+        self.inequalities: list[Any] = []
+        """Assumptions that are not algebraic, so that their region is unknown."""
+        self.compared_numerically = False
+        """Whether a coefficient was found to be zero by its value, and not by its form."""
+        self.is_scouting = False
+        self._memo: dict[Hashable, Any] = {}
+        self._values: dict[Ratio, Any] = {}
+        self._is_steady: dict[Polynomial, bool] = {}
+
+    def remembered(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return self._memo[key]  # type: ignore[no-any-return]
+
+    @property
+    def mode(self) -> Hashable:
+        """What a remembered series depends on."""
+        return self.size, self.is_scouting
+
+    @contextmanager
+    def working(self, size: int, *, scouting: bool | None = None) -> Iterator[None]:
+        """Keep `size` terms. While scouting, the order of exponents is not recorded."""
+        before = self.size, self.is_scouting
+        self.size, self.is_scouting = size, self.is_scouting if scouting is None else scouting
+        try:
+            yield
+        finally:
+            self.size, self.is_scouting = before
+
+    def check_time(self) -> None:
+        if time.thread_time() > self.deadline:
+            raise OutOfTime("The derivation is too long: simplify it, or give ν and s as numbers.")
+
+    def at(self, value: Scalar) -> Any:
+        """A scalar's value at the point."""
+        if not isinstance(value, Ratio):
+            return value
+        if value not in self._values:
+            bottom = polynomial_at(value.bottom, self.point)
+            if not bottom:
+                self.sign(value)
+            self._values[value] = polynomial_at(value.top, self.point) / bottom
+        return self._values[value]
+
+    def sign(self, value: Scalar) -> int:
+        """A scalar's sign at the point, which from now on is assumed."""
+        constant, factors = factorize(value)
+        result = sign(constant)
+        for factor, power in factors:
+            here = sign(polynomial_at(factor, self.point))
+            if not here:
+                raise OnWall(factor)
+            result *= here ** (power % 2)
+            if not self._keeps_its_sign(factor):
+                self._assume(factor, here)
+        return int(result)
+
+    def compare(self, value: Scalar) -> int:
+        """The sign of a difference of exponents."""
+        return int(sign(self.at(value))) if self.is_scouting else self.sign(value)
+
+    def require(self, value: Scalar, otherwise: str) -> None:
+        if self.sign(value) <= 0:
+            raise Inadmissible(otherwise)
+
+    def is_positive(self, value: Scalar) -> bool:
+        """Whether a scalar is positive under what has been assumed so far."""
+        return self.at(value) > 0 and all(self._keeps_its_sign(f) for f, _ in factorize(value)[1])
+
+    def _keeps_its_sign(self, factor: Polynomial) -> bool:
+        if factor not in self._is_steady:
+            self.check_time()
+            here = sign(polynomial_at(factor, self.point))
+            self._is_steady[factor] = factor in self.signs or _implies(self.signs, factor, here)
+        return self._is_steady[factor]
+
+    def _assume(self, factor: Polynomial, here: int) -> None:
+        self.signs[factor] = here
+        for old in list(self.signs)[:-1]:
+            others = {other: side for other, side in self.signs.items() if other != old}
+            if _implies(others, old, self.signs[old]):
+                self.signs = others
+        self._is_steady = {f: True for f, steady in self._is_steady.items() if steady}
+
+
+def remembered(function: Callable[..., Value]) -> Callable[..., Value]:
+    """Cache a function of a setting in that setting, apart for each size and for scouting."""
+
+    @wraps(function)
+    def cached(setting: Setting, *arguments: Hashable) -> Value:
+        key = function, arguments, setting.mode
+        return setting.remembered(key, lambda: function(setting, *arguments))
+
+    return cached
+
+
+def satisfies(point: Point, signs: Signs) -> bool:
+    return all(sign(polynomial_at(factor, point)) == side for factor, side in signs.items())
+
+
+def _implies(signs: Signs, factor: Polynomial, side: int) -> bool:
+    # Conditions on other variables, directly or through further conditions, cannot help.
+    used = _variables(factor)
+    for _ in range(factor.ring.ngens):
+        used = used.union(*(_variables(other) for other in signs if _variables(other) & used))
+    relevant = {other: side for other, side in signs.items() if _variables(other) & used}
+    points = sample_cells(frozenset({*relevant, factor}), factor.ring.ngens)
+    return not any(
+        polynomial_at(factor, point) * side <= mpq(0) and satisfies(point, relevant)
+        for point in points
+    )
+
+
+def _variables(polynomial: Polynomial) -> set[int]:
+    return {index for index, degree in enumerate(polynomial.degrees()) if degree > 0}

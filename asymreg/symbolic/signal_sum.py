@@ -1,0 +1,86 @@
+"""A convergent sum over a signal that has no closed form, such as Σ i^ν/(1 + i⁸)."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import mpmath
+import sympy
+
+from asymreg.errors import UnsupportedError
+from asymreg.language import scopes
+from asymreg.language.inputs import as_tree
+from asymreg.model.precision import precise_arithmetic, precise_value
+
+_HEAD = 512
+_MAX_LOG_INDEX = 20_000
+_BLOCK_BITS = 200
+
+
+class SignalSum(sympy.Sum):  # type: ignore[misc]
+    """A SymPy `Sum` to infinity whose `evalf` is right for slowly decaying terms too."""
+
+    def _eval_evalf(self, prec: int) -> Any:
+        if self.free_symbols:
+            return None
+        value = _value(self.function, -(-prec // _BLOCK_BITS) * _BLOCK_BITS)
+        return sympy.Float(value, precision=prec)
+
+
+@lru_cache(256)
+def _value(summand: Any, bits: int) -> Any:
+    """The first terms one by one, and the others by the Euler–Maclaurin formula."""
+    context = mpmath.MPContext()
+    context.prec = bits + 20
+    arithmetic = precise_arithmetic(context)
+    parts = [as_tree(part, scopes.SEQUENCE) for part in sympy.Add.make_args(summand)]
+
+    def value(i: Any) -> Any:
+        # The summand may be a small difference of large powers of i.
+        extra = 2 * context.mag(i)
+        while True:
+            with context.extraprec(extra):
+                values = [precise_value(part, arithmetic, {"i": i}) for part in parts]
+                result = context.fsum(values)
+            lost = max(map(context.mag, values)) - context.mag(result) if any(values) else 0
+            if lost <= extra or extra > 200 * context.mag(i):
+                return result
+            extra *= 2
+
+    head = context.fsum(value(context.mpf(i)) for i in range(1, _HEAD))
+    tolerance = context.ldexp(abs(head), -bits)
+    integral = _integral_beyond(value, tolerance, context)
+    tail, error = context.sumem(
+        value, [_HEAD, context.inf], tol=tolerance, integral=integral, error=True,
+        bdiffs=iter(lambda: context.zero, None),
+    )  # fmt: skip
+    if error > 1000 * context.ldexp(abs(head + tail), -bits):
+        raise UnsupportedError(f"The sum of {summand} could not be evaluated to full precision.")
+    return head + tail
+
+
+def _integral_beyond(value: Callable[[Any], Any], tolerance: Any, context: Any) -> Any:
+    """Integrate in log i, where a power decays exponentially, on panels that double in width."""
+
+    def integrand(y: Any) -> Any:
+        return value(i := context.exp(y)) * i
+
+    start, width, integral = context.log(_HEAD), context.one, context.zero
+    while start < _MAX_LOG_INDEX:
+        scale = max(abs(integrand(start)), abs(integrand(start + width))) * width
+        if scale <= tolerance:
+            return integral
+        # quad's tolerance is absolute, and a small panel needs few digits.
+        with context.workprec(max(30, context.mag(scale) - context.mag(tolerance) + 10)):
+            panel, error = context.quad(
+                lambda y, scale=scale: integrand(y) / scale, [start, start + width],
+                method="gauss-legendre", error=True,
+            )  # fmt: skip
+        if error * scale > 100 * tolerance:
+            width /= 2
+        else:
+            integral, start, width = integral + panel * scale, start + width, 2 * width
+            tolerance = max(tolerance, abs(integral) * context.eps * 2**20)
+        if width < 1e-3:
+            break
+    raise UnsupportedError("A sum over the signal converges too slowly to be evaluated.")

@@ -1,0 +1,162 @@
+"""Writing a term as one would on paper: factors with a common exponent go in one bracket."""
+
+from collections.abc import Iterable
+from math import floor
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+
+from asymreg.symbolic.coefficients import Coefficient, Monomial
+from asymreg.symbolic.expansion import as_scalar
+from asymreg.symbolic.scalars import (
+    Ratio,
+    Scalar,
+    factorize,
+    is_integer,
+    polynomial_at,
+    quotient,
+    to_sympy,
+)
+from asymreg.symbolic.series import Order, Term
+from asymreg.symbolic.setting import Setting
+from asymreg.symbolic.signal_sum import SignalSum
+from asymreg.symbols import n
+
+SUM_DIGITS = 50
+"""The digits given for a sum over the signal that has no closed form."""
+
+Powers = dict[Any, Scalar]
+
+
+def order_expr(order: Order, large: Any = n) -> Any:
+    """An order in the variable that grows: n, or 1/t."""
+    base, direction = large.as_base_exp()
+    power, logs, log_logs = map(to_sympy, (order[0] * int(direction), *order[1:]))
+    return base**power * sympy.log(large) ** logs * sympy.log(sympy.log(large)) ** log_logs
+
+
+def orders_expr(orders: Iterable[Order], is_flat: bool, large: Any = n) -> Any:
+    """The sum of some orders. A remainder smaller than every power is written n^−∞, or t^∞."""
+    base, direction = large.as_base_exp()
+    parts = [order_expr(order, large) for order in orders]
+    return sympy.Add(*parts) if parts or not is_flat else base ** (-direction * sympy.oo)
+
+
+def term_expr(term: Term, large: Any = n) -> Any:
+    return coefficient_expr(term[1]) * order_expr(term[0], large)
+
+
+def coefficient_expr(coefficient: Coefficient) -> Any:
+    setting = coefficient.setting
+    products = [_powers(setting, *each) for each in coefficient.terms.items()]
+    if len(products) == 1:
+        return _bracketed(setting, products[0])
+    lowest = {
+        base: min((each.get(base, mpq(0)) for each in products), key=setting.at)
+        for base in set().union(*products)
+    }
+    shared = {
+        base: power
+        for base, power in lowest.items()
+        if base != -1 and all(is_integer(each.get(base, mpq(0)) - power) for each in products)
+    }
+    rests = [
+        {base: each.get(base, mpq(0)) - shared.get(base, 0) for base in {*each, *shared}}
+        for each in products
+    ]
+    bracket = sympy.Add(*(_bracketed(setting, rest) for rest in rests))
+    return _bracketed(setting, shared) * sympy.factor_terms(bracket) if products else bracket
+
+
+def _powers(setting: Setting, monomial: Monomial, rational: Scalar) -> Powers:
+    """A monomial with its rational part, as powers of SymPy expressions."""
+    powers: Powers = {}
+
+    def include(base: Any, power: Scalar) -> None:
+        powers[base] = powers.get(base, mpq(0)) + power
+
+    number, factors = factorize(rational)
+    for polynomial, power in factors:
+        side = 1 if polynomial_at(polynomial, setting.point) >= 0 else -1
+        include((polynomial * side).as_expr(), power)
+        number *= side ** (power % 2)
+    for base, power in monomial:
+        include(_evaluated(base.expr), power)
+        if base.expr.is_Integer:
+            count = sympy.multiplicity(base.expr, to_sympy(number))
+            include(base.expr, count)
+            number /= base.rational**count
+    for gamma in [base for base in powers if isinstance(base, sympy.gamma)]:
+        _lower_gamma(setting, powers, gamma)
+    include(sympy.S.NegativeOne, number < 0)
+    include(sympy.Integer(abs(number.numerator)), 1)
+    include(sympy.Integer(number.denominator), -1)
+    return {base: power for base, power in powers.items() if power and base != 1}
+
+
+def _evaluated(expr: Any) -> Any:
+    """Let SymPy simplify what was held as it stood, and give numbers for sums that are numbers."""
+    sums = {each: each.evalf(SUM_DIGITS) for each in expr.atoms(SignalSum) if not each.free_symbols}
+    return expr.xreplace(sums) if sums else expr.func(*expr.args) if expr.is_Function else expr
+
+
+def _lower_gamma(setting: Setting, powers: Powers, gamma: Any) -> None:
+    """Use Γ(x) = (x − 1) Γ(x − 1) for as long as that cancels a factor."""
+    x, power = as_scalar(gamma.args[0], setting), powers.pop(gamma)
+    while isinstance(x, Ratio) and setting.at(x) > 1:
+        pieces = _powers(setting, frozenset(), x - 1)
+        tops = [base for base, k in pieces.items() if k > 0 and not base.is_Number]
+        if not tops or any(setting.at(powers.get(base, mpq(0)) / power) >= 0 for base in tops):
+            break
+        for base, k in pieces.items():
+            powers[base] = powers.get(base, mpq(0)) + k * power
+        x -= 1
+    lowered = sympy.gamma(to_sympy(x))
+    powers[lowered] = powers.get(lowered, mpq(0)) + power
+
+
+def _bracketed(setting: Setting, powers: Powers) -> Any:
+    factors = []
+    powers = {base: power for base, power in powers.items() if power}
+    while symbolic := [power for power in powers.values() if isinstance(power, Ratio)]:
+        signed = {side * power for power in symbolic for side in (1, -1)}
+        fractions = {each - floor(setting.at(each)) for each in signed}
+        candidates = sorted({*fractions, *(p for p in signed if setting.at(p) > 0)}, key=setting.at)
+        exponent = max(candidates, key=lambda each: _merit(powers, each))
+        inside = _multiples(powers, exponent)
+        factors.append(sympy.Mul(*(base**k for base, k in inside.items())) ** to_sympy(exponent))
+        powers = {base: power - inside.get(base, 0) * exponent for base, power in powers.items()}
+    whole = [base ** to_sympy(power) for base, power in powers.items()]
+    return sympy.Mul(*factors, *whole)
+
+
+def _merit(powers: Powers, exponent: Ratio) -> tuple[int, int]:
+    multiples = _multiples(powers, exponent)
+    return len(multiples), -sum(
+        k * k + abs(powers[base] - k * exponent) for base, k in multiples.items()
+    )
+
+
+def _multiples(powers: Powers, exponent: Ratio) -> dict[Any, int]:
+    """The bases whose power is k times the exponent, give or take a whole number, with each k."""
+    found = {}
+    for base, power in powers.items():
+        if isinstance(power, Ratio) and power.bottom == exponent.bottom:
+            left, right = (_proper_part(each) for each in (power, exponent))
+            k = quotient(left, right) if right else None
+            if k is None or not is_integer(k):
+                continue
+            rest = power - k * exponent
+            # A whole power of σ, c or b₁ left outside the bracket would only be clutter.
+            if not rest or (is_integer(rest) and base.free_symbols <= set(power.top.ring.symbols)):
+                found[base] = int(k)
+        elif power in (exponent, -exponent):
+            found[base] = 1 if power == exponent else -1
+    return found
+
+
+def _proper_part(value: Ratio) -> Any:
+    """The numerator, scaled and reduced so that adding a constant to the ratio leaves it alone."""
+    lead = value.bottom.leading_expv()
+    return value.top * value.bottom.LC - value.bottom * value.top.get(lead, 0)

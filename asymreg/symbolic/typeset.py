@@ -1,0 +1,108 @@
+"""SymPy expressions as they are written on paper, in plain text and in LaTeX."""
+
+import re
+from typing import Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.str import StrPrinter
+
+from asymreg.language.tokens import GREEK
+
+_SHOWN_BITS = 43  # twelve digits
+_LETTERS = {name: letter for letter, name in GREEK.items()}
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_RELATIONS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤"}
+
+
+def _shortened(number: Any) -> Any:
+    return sympy.Float(number, precision=min(number._prec, _SHOWN_BITS))
+
+
+class _Plain(StrPrinter):  # type: ignore[misc]
+    def _print_Symbol(self, expr: Any) -> str:
+        name = str(expr.name)
+        return (
+            name.translate(_SUBSCRIPTS)
+            if re.fullmatch(r"[bS]\d+", name)
+            else _LETTERS.get(name, name)
+        )
+
+    def _print_Float(self, expr: Any) -> str:
+        return str(super()._print_Float(_shortened(expr)))
+
+    def _print_Pi(self, _: Any) -> str:
+        return "π"
+
+    def _print_Exp1(self, _: Any) -> str:
+        return "e"
+
+    def _print_EulerGamma(self, _: Any) -> str:
+        return "euler_gamma"
+
+    def _print_Infinity(self, _: Any) -> str:
+        return "∞"
+
+    def _print_NegativeInfinity(self, _: Any) -> str:
+        return "-∞"
+
+    def _print_gamma(self, expr: Any) -> str:
+        return f"Γ({self._print(expr.args[0])})"
+
+    def _print_zeta(self, expr: Any) -> str:
+        return f"ζ({self._print(expr.args[0])})"
+
+    def _print_Sum(self, expr: Any) -> str:
+        return f"Σ({self._print(expr.function)})"
+
+    def _print_Add(self, expr: Any, order: Any = None) -> str:
+        text = str(super()._print_Add(expr, order))
+        is_short = expr.is_polynomial() and not expr.has(sympy.Function, sympy.Float)
+        return text.replace(" ", "") if is_short else text
+
+    def _print_Pow(self, expr: Any, rational: bool = False) -> str:
+        if expr.exp in (sympy.S.Half, -sympy.S.Half, -1):
+            return str(super()._print_Pow(expr))
+        base, exponent = (self.parenthesize(each, PRECEDENCE["Pow"]) for each in expr.args)
+        return f"{base}^{exponent}"
+
+    def _print_And(self, expr: Any) -> str:
+        return " and ".join(map(self._print, expr.args))
+
+    def _print_Or(self, expr: Any) -> str:
+        return "(" + ", or ".join(map(self._print, expr.args)) + ")"
+
+    def _print_Relational(self, expr: Any) -> str:
+        relation = _RELATIONS.get(expr.rel_op, expr.rel_op)
+        return f"{self._print(expr.lhs)} {relation} {self._print(expr.rhs)}"
+
+
+class _Latex(LatexPrinter):  # type: ignore[misc]
+    def _print_Symbol(self, expr: Any, style: str = "plain") -> str:
+        if expr.name.startswith("b_("):
+            return f"b_{{{expr.name[3:-1].replace('**', '^').replace('*', ' ')}}}".replace(
+                "nu", r"\nu"
+            )
+        return r"\lambda" if expr.name == "lam" else str(super()._print_Symbol(expr, style))
+
+    def _print_Float(self, expr: Any) -> str:
+        return str(super()._print_Float(_shortened(expr)))
+
+
+def plain(expr: Any) -> str:
+    """Text that the formula language reads back, such as `(ν+1)^(ν/(2ν+1))`."""
+    text = re.sub(r"(?<![\w^/.])(\d+)\*(?=[^\W\de])", r"\1", _Plain().doprint(expr))
+    return text.replace("*", "·")
+
+
+def latex(expr: Any) -> str:
+    return str(_Latex({"root_notation": False, "fold_frac_powers": True}).doprint(expr))
+
+
+def signed_sum(parts: list[str]) -> str:
+    """Join terms that are already typeset, keeping their order."""
+    signed = [
+        f"- {part[1:].lstrip()}" if part.startswith("-") else f"+ {part}" for part in parts[1:]
+    ]
+    return " ".join([*parts[:1], *signed])
