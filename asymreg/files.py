@@ -1,6 +1,7 @@
 """Writing a file whole or not at all, and never over an input."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import BinaryIO
 from asymreg.errors import InputError
 
 AnyPath = str | os.PathLike[str]
+
+_SELECTION = re.compile(r"(.+)\[([^\]]+)\]", re.S)
 
 
 def as_path(path: object) -> Path:
@@ -26,6 +29,14 @@ def explained(action: str, path: AnyPath) -> Iterator[None]:
         raise InputError(f"Cannot {action} {path}: {error.strerror or error}.") from None
 
 
+def split_selection(path: AnyPath) -> tuple[Path, str]:
+    """`galaxies.fits[2]` as the file and what is picked from it, unless a file has that name."""
+    whole = as_path(path)
+    match = _SELECTION.fullmatch(str(whole))
+    with explained("read", whole):
+        return (Path(match[1]), match[2]) if match and not whole.exists() else (whole, "")
+
+
 def check_destination(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:
     """Refuse a place that cannot take a file, or that is one of `inputs` under any name.
 
@@ -39,7 +50,7 @@ def check_destination(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> None:
             return
         if not path.is_file():
             raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
-        for source in map(Path, inputs):
+        for source, _ in map(split_selection, inputs):
             if source.exists() and path.samefile(source):
                 raise InputError(f"Writing {path} would replace the input {source}; name another.")
         if not os.access(path, os.W_OK):

@@ -86,12 +86,12 @@ def degrade(
         truth = _window(truth, [before for before, _ in _margins(mask)], data.shape)
     if sigma == 0:
         return Degraded(data, truth, kernel, 0.0)
-    noise = float(sigma) * _generator(rng).standard_normal(data.shape)
+    noise = float(sigma) * as_generator(rng).standard_normal(data.shape)
     data += noise
     return Degraded(data, truth, kernel, float(noise.std()))
 
 
-def _generator(rng: Any) -> np.random.Generator:
+def as_generator(rng: Any) -> np.random.Generator:
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):

@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from asymreg.errors import InputError
-from asymreg.files import AnyPath, explained
+from asymreg.files import AnyPath, explained, split_selection
 from asymreg.images.arrays import Array, as_real_array, shape_text
 from asymreg.images.picture import Picture
 
@@ -49,7 +49,7 @@ def psf(source: object, *, ndim: int = 2) -> Array:
     if isinstance(source, str) and is_form(source):
         source = _from_form(source, ndim)
     elif isinstance(source, str | os.PathLike):
-        source, *others = psfs_in(path := source, ndim)
+        source, *others = weights_in(path := source, ndim)
         if others:
             raise InputError(f"{path} holds {len(others) + 1} PSFs; pick one, as in {path}[1].")
     return _normalised(as_real_array(source, "The PSF").astype(np.float64))
@@ -73,22 +73,26 @@ def _normalised(weights: Array) -> Array:
     return np.asarray(weights / total)
 
 
-def psfs_in(path: AnyPath, ndim: int = 2) -> list[Array]:
-    """Every PSF in a file, as a FITS file may have one for each extension of an image."""
+def weights_in(path: AnyPath, ndim: int = 2) -> list[Array]:
+    """Every PSF or stencil in a file, as it stands. FITS may have one for each extension."""
     from asymreg.images.formats import format_in
-    from asymreg.images.reading import load, split_selection
+    from asymreg.images.reading import load
     from asymreg.images.tables import read_table
 
     file, _ = split_selection(path)
     with explained("read", file):
         if not file.exists():
-            raise InputError(f"The PSF '{path}' is neither a file nor one of {_CHOICES}.")
-        found = [read_table(file)] if format_in(file) is None else list(map(_grey, load(path)))
-    return [psf(_trimmed(weights, ndim)) for weights in found]
+            raise InputError(f"'{path}' is neither a file nor one of {_CHOICES}.")
+        if format_in(file) is None:
+            return [_trimmed(read_table(file), ndim)]
+    return [_trimmed(_weights(picture, ndim), ndim) for picture in load(path)]
 
 
-def _grey(picture: Picture) -> Array:
+def _weights(picture: Picture, ndim: int) -> Array:
     """The mean of the colours. Where a drawing is transparent there is no light."""
+    if (layout := picture.extras.get("TIFF")) and picture.pixels.ndim == ndim == 3:
+        # tifffile labels a bare array as colour if it has three or four planes.
+        return np.moveaxis(picture.pixels, -1, 0) if layout.planar else picture.pixels
     weights = picture.colours.astype(np.float64)
     if picture.has_alpha:
         weights *= picture.pixels[..., -1:]

@@ -5,15 +5,12 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from asymreg.errors import AsymregError, InputError
-from asymreg.files import AnyPath, as_path, explained
+from asymreg.files import AnyPath, explained, split_selection
 from asymreg.images.arrays import Array
 from asymreg.images.formats import FORMATS, format_in
 from asymreg.images.picture import Picture
-
-_SELECTION = re.compile(r"(.+)\[([^\]]+)\]", re.S)
 
 
 def read(path: AnyPath) -> Array:
@@ -57,14 +54,6 @@ def load(path: AnyPath) -> list[Picture]:
     if not pictures or (name and not pictures[0].name):
         raise InputError(f"{file} has no image{f' called {name}' if name else ''}.")
     return pictures
-
-
-def split_selection(path: AnyPath) -> tuple[Path, str]:
-    """`galaxies.fits[2]` as the file and what is picked from it, unless a file has that name."""
-    whole = as_path(path)
-    match = _SELECTION.fullmatch(str(whole))
-    with explained("read", whole):
-        return (Path(match[1]), match[2]) if match and not whole.exists() else (whole, "")
 
 
 @contextmanager

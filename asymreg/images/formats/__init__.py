@@ -50,10 +50,16 @@ def format_in(path: Path) -> Format | None:
     return next((each for each in FORMATS if start.startswith(each.signatures)), None)
 
 
+def suffix_of(name: str) -> str:
+    """The ending of a name, if it is that of a format."""
+    known = (suffix for each in FORMATS for suffix in each.suffixes)
+    return next((name[-len(suffix) :] for suffix in known if name.lower().endswith(suffix)), "")
+
+
 def format_for(path: Path) -> Format:
     """The format that a new file's name asks for."""
     for each in FORMATS:
-        if path.name.lower().endswith(each.suffixes):
+        if suffix_of(path.name).lower() in each.suffixes:
             return each
     suffixes = ", ".join(each.suffixes[0] for each in FORMATS)
     raise InputError(f"Cannot tell in what format to write {path}: end its name with {suffixes}.")

@@ -1,0 +1,48 @@
+"""The command that checks claims."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from asymreg.cli.formulas import FormulaCommand, rules_option, with_model
+from asymreg.cli.output import Output, with_output
+from asymreg.cli.streams import working
+from asymreg.errors import InputError
+
+if TYPE_CHECKING:
+    from asymreg.language.rules import Rule
+    from asymreg.model.model import Model
+
+EXIT_STATUS = {"confirmed": 0, "refuted": 1, "inconclusive": 3}
+
+
+@click.command(cls=FormulaCommand)
+@click.argument("claim", metavar="CLAIM|FILE.toml")
+@with_model()
+@rules_option
+@with_output(".html or .json")
+def verify(claim: str, model: Model | None, rules: dict[str, Rule], output: Output) -> None:
+    """Confirm or refute an asymptotic claim, or a file of them.
+
+    A parameter that the options leave out means "for all its values". The exit status is 0 for
+    confirmed, 1 for refuted and 3 for inconclusive.
+
+    \b
+    Examples:
+      asymreg verify "GCV/TP -> 1"
+      asymreg verify "CHI/EDF ~ 3^(2/5)" --nu 2
+      asymreg verify "sum(1/(1+t*i^2)) = pi/(2sqrt(t)) - 1/2 + O(t)"
+      asymreg verify claims.toml -o evidence.html
+    """
+    import asymreg as ar
+
+    is_file = claim.lower().endswith(".toml")
+    if is_file and (model or rules):
+        raise InputError(f"A claims file states its own models and rules; put them in {claim}.")
+    output.check(ar.Verdicts if is_file else ar.Verdict, [claim] if is_file else [])
+    with working("Verifying"):
+        result = ar.verify_file(claim) if is_file else ar.verify(claim, model, rules=rules)
+    output.show(result)
+    click.get_current_context().exit(EXIT_STATUS[result.status])

@@ -1,0 +1,120 @@
+"""Formulas on the command line: a model's options, users' rules, and a leading minus."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from asymreg.errors import InputError
+
+if TYPE_CHECKING:
+    from asymreg.language.rules import Rule
+
+Command = Callable[..., None]
+
+_MODEL_OPTIONS = {
+    "nu": ("NUMBER", "The decay of m_i^2 = n i^-nu / c; above 1."),
+    "c": ("NUMBER", "The constant in m_i^2."),
+    "sigma": ("NUMBER", "The noise's standard deviation."),
+    "signal": ("FORMULA", 'h_i^2, such as "i^-8".'),
+    "response": ("FORMULA", "m_i^2 h_i^2 / n, in place of the signal."),
+    "spectrum": ("FORMULA", 'm_i^2 / n, such as "exp(-i)", in place of the power law.'),
+}
+
+
+class FormulaCommand(click.Command):
+    """A command whose argument may start with a minus, as `-log(TP)` does, and be no option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        takes_value = {name: not each.is_flag for each in options for name in each.opts}
+
+        def is_formula(arg: str, previous: str) -> bool:
+            looks_short = arg.startswith("-") and not arg.startswith("--")
+            return looks_short and arg not in takes_value and not takes_value.get(previous)
+
+        # The language reads the Unicode minus, which click does not take for a dash.
+        pairs = zip(args, ["", *args], strict=False)
+        return super().parse_args(ctx, ["−" + a[1:] if is_formula(a, b) else a for a, b in pairs])
+
+
+def _assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    from asymreg.language.tokens import GREEK
+
+    values: dict[str, str] = {}
+    for text in texts:
+        name, _equals, value = (part.strip() for part in text.partition("="))
+        if not (name.isidentifier() and value):
+            raise click.BadParameter(f"write NAME=VALUE, as in s=3, not '{text}'.")
+        values = with_values(values, **{GREEK.get(name, name): value})
+    return values
+
+
+def with_values(values: dict[str, str], /, **more: str | None) -> dict[str, str]:
+    """`values` with those of `more` that are given. None may be given twice."""
+    given = {name: value for name, value in more.items() if value is not None}
+    if twice := sorted(given.keys() & values.keys()):
+        raise InputError(f"{twice[0]} is given twice.")
+    return values | given
+
+
+set_option = click.option(
+    "--set",
+    "values",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_assignments,
+    help="A value for another symbol, such as s=3. May be repeated.",
+)
+
+
+def with_model(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Give a command a model's options, gathered in the argument `model`: None if none is used."""
+    names = [name for name in _MODEL_OPTIONS if name not in without]
+
+    def decorate(command: Command) -> Command:
+        @set_option
+        @functools.wraps(command)
+        def gathered(values: dict[str, str], **others: Any) -> None:
+            from asymreg.model.model import Model
+
+            given = with_values(values, **{name: others.pop(name) for name in names})
+            command(model=Model(**given) if given else None, **others)
+
+        decorated: Command = gathered
+        for name in reversed(names):
+            metavar, text = _MODEL_OPTIONS[name]
+            decorated = click.option(f"--{name}", metavar=metavar, help=text)(decorated)
+        return decorated
+
+    return decorate
+
+
+def _named_rules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Rule]:
+    from asymreg.language.quantities import as_rule
+
+    rules: dict[str, Rule] = {}
+    for rule in map(as_rule, texts):
+        if rules.setdefault(rule.name, rule) is not rule:
+            raise InputError(f'Two rules are called {rule.name}. Name each: "MINE=minimize ...".')
+    return rules
+
+
+rules_option = click.option(
+    "--rule",
+    "rules",
+    metavar='"NAME=STATEMENT"',
+    multiple=True,
+    callback=_named_rules,
+    help='A rule of your own: "MINE=minimize E" or "MINE=solve A = B". May be repeated.',
+)
+
+
+def quantity_or_rule(quantity: str | None, rules: dict[str, Rule]) -> str:
+    """The quantity asked for, which may be left out if there is just one `--rule`."""
+    if quantity is None and len(rules) != 1:
+        raise click.UsageError("Give a quantity, such as CHI/TP.", click.get_current_context())
+    return next(iter(rules)) if quantity is None else quantity

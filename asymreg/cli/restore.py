@@ -1,0 +1,126 @@
+"""The command that deblurs files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from asymreg.cli.output import emit_blocks, emit_json, json_option
+from asymreg.cli.pictures import boundary_option, channel_axis_option, penalty_option, psf_option
+from asymreg.cli.streams import say, working
+from asymreg.errors import AsymregError, InputError
+from asymreg.progress import track
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from asymreg.cli.restoring import Done, Job
+
+
+@click.command()
+@click.argument("images", nargs=-1, required=True, metavar="IMAGE...")
+@psf_option(required=True)
+@click.option("-o", "--output", required=True, metavar="FILE|FOLDER", help="Where the result goes.")
+@click.option(
+    "--rule",
+    metavar="RULE",
+    default="auto",
+    show_default=True,
+    help='What chooses the smoothing: a name such as GCV, or "MINE=minimize E".',
+)
+@click.option("--alpha", type=float, help="A fixed smoothing, in place of a rule.")
+@click.option("--sigma", type=float, help="The noise's standard deviation.  [default: estimated]")
+@click.option("--truth", metavar="FILE", help="The sharp image, which TP and TE need.")
+@boundary_option("free")
+@penalty_option
+@channel_axis_option
+@click.option(
+    "--float", "as_float", is_flag=True, help="Write floats, neither rounded nor clipped."
+)
+@click.option(
+    "--format",
+    "ending",
+    type=click.Choice(["png", "jpg", "tif", "fits", "npy"], case_sensitive=False),
+    help="The format of files written to a folder.  [default: each input's]",
+)
+@click.option("--workers", type=int, metavar="N", help="Threads for the FFTs; -1 for every core.")
+@json_option
+def restore(
+    images: tuple[str, ...],
+    psf: str,
+    output: str,
+    truth: str | None,
+    penalty: str,
+    channel_axis: int | None,
+    as_float: bool,
+    ending: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Deblur PNG, JPEG, TIFF, FITS or .npy files.
+
+    The result keeps the input's bit depth, colour profile, alpha channel and FITS header where its
+    format can. An input is never replaced.
+
+    \b
+    Examples:
+      asymreg restore photo.jpg --psf gaussian:2 -o sharp.png
+      asymreg restore shaken.png --psf motion:15,30 --rule GCV -o still.png
+      asymreg restore stack.tif --psf psf.tif --float -o restored.tif
+      asymreg restore "field.fits[SCI]" --psf star.fits -o restored.fits
+      asymreg restore scans/*.png --psf psf.csv -o restored/
+    """
+    from pathlib import Path
+
+    from asymreg.cli import destinations
+    from asymreg.cli.restoring import Job, restore_file
+
+    given = {name: value for name, value in options.items() if value is not None}
+    job = Job(psf, truth, penalty, channel_axis, as_float, given)
+    sources = destinations.expanded(images)
+    inputs = [*sources, *job.files]
+    if destinations.is_folder(output, len(sources)):
+        job.check()
+        targets = destinations.in_folder(sources, Path(output), ending, inputs)
+        _restore_several(dict(zip(sources, targets, strict=True)), job, as_json)
+        return
+    if ending is not None:
+        raise InputError("--format is for a folder; one file's format follows from its name.")
+    with working("Restoring"):
+        done = restore_file(sources[0], Path(output), job, inputs)
+    _warn(done)
+    if as_json:
+        emit_json(done.record)
+    else:
+        emit_blocks(done.blocks)
+
+
+def _restore_several(targets: dict[str, Path], job: Job, as_json: bool) -> None:
+    """A file that fails is reported, and the rest go on."""
+    from asymreg.cli.restoring import restore_file
+    from asymreg.report.blocks import Table
+
+    records, rows = [], []
+    with working("Restoring"):
+        for source, target in track(targets.items(), "Restoring files", len(targets)):
+            try:
+                done = restore_file(source, target, job, [source])
+            except AsymregError as error:
+                say(f"Error: {error}" if source in str(error) else f"Error: In {source}: {error}")
+                records.append({"input": source, "error": str(error)})
+            else:
+                _warn(done)
+                records.append(done.record)
+                rows += done.rows
+    if as_json:
+        emit_json(records)
+    elif rows:
+        emit_blocks([Table(["input", "output", "rule", "α", "σ"], rows, align="lllrr")])
+    if failures := sum("error" in record for record in records):
+        raise InputError(f"{failures} of {len(records)} files could not be restored.")
+
+
+def _warn(done: Done) -> None:
+    for note in done.notes:
+        say(f"Note: {note}")

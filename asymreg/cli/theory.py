@@ -1,0 +1,209 @@
+"""The commands on formulas: derived, and evaluated exactly."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from asymreg.cli.formulas import (
+    FormulaCommand,
+    quantity_or_rule,
+    rules_option,
+    set_option,
+    with_model,
+    with_values,
+)
+from asymreg.cli.output import Output, emit_blocks, emit_json, json_option, with_output
+from asymreg.cli.streams import working
+from asymreg.errors import InputError
+
+if TYPE_CHECKING:
+    from asymreg.language.rules import Rule
+    from asymreg.model.model import Model
+
+quantity_argument = click.argument("quantity", required=False)
+terms_option = click.option("--terms", metavar="K", help="How many terms to give.  [default: 1]")
+latex_option = click.option("--latex", is_flag=True, help="Print only the formula, in LaTeX.")
+digits_option = click.option("--digits", metavar="D", help="How many digits.  [default: 30]")
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that the user gave, so that each default stands once, in the function called."""
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+@click.command(cls=FormulaCommand)
+@quantity_argument
+@with_model()
+@rules_option
+@terms_option
+@latex_option
+@with_output(".html or .json")
+def derive(
+    quantity: str | None,
+    model: Model | None,
+    rules: dict[str, Rule],
+    latex: bool,
+    output: Output,
+    **options: Any,
+) -> None:
+    """Derive the form of a rule's lambda for large n.
+
+    QUANTITY is a rule's name, or a formula in several. What the options leave out stays a symbol.
+
+    \b
+    Examples:
+      asymreg derive CHI/TP --steps
+      asymreg derive CHI --nu 2 --signal "i^-8" --terms 3 --latex
+      asymreg derive TP --signal "i^-s"
+      asymreg derive MINE/TP --rule "MINE=minimize RSS/EDF^3"
+    """
+    import asymreg as ar
+
+    quantity = quantity_or_rule(quantity, rules)
+    output.check(ar.Derivation)
+    with working("Deriving"):
+        result = ar.derive(quantity, model, rules=rules, **_given(options))
+    output.show(result, result.latex if latex else None)
+
+
+@click.command(cls=FormulaCommand)
+@quantity_argument
+@click.option("-n", "--n", required=True, metavar="N", help="The size, such as 65536 or 1e30.")
+@with_model()
+@rules_option
+@digits_option
+@with_output(".html or .json")
+def solve(
+    quantity: str | None,
+    model: Model | None,
+    rules: dict[str, Rule],
+    output: Output,
+    **options: Any,
+) -> None:
+    """Compute a rule's deterministic lambda to any precision.
+
+    QUANTITY is a rule's name, or a formula in several. The model needs --nu and --signal; c and
+    sigma are 1 unless given.
+
+    \b
+    Examples:
+      asymreg solve CHI --nu 2 --signal "i^-8" --n 65536
+      asymreg solve "risk(CHI)/risk(TP)" --nu 4 --signal "exp(-i)" --n 1e30 --digits 50
+    """
+    import asymreg as ar
+
+    quantity = quantity_or_rule(quantity, rules)
+    output.check(ar.Solution)
+    with working("Solving"):
+        result = ar.solve(quantity, model or ar.Model(), rules=rules, **_given(options))
+    output.show(result)
+
+
+@click.command(cls=FormulaCommand)
+@quantity_argument
+@with_model()
+@rules_option
+@click.option("-n", "--n", multiple=True, metavar="N", help="A size to tabulate. May be repeated.")
+@terms_option
+@with_output(".html, .json, .csv or .png")
+def converge(
+    quantity: str | None,
+    model: Model | None,
+    rules: dict[str, Rule],
+    output: Output,
+    **options: Any,
+) -> None:
+    """Tabulate a quantity at growing n against its derived form.
+
+    The model needs --nu and --signal; c and sigma are 1 unless given.
+
+    \b
+    Examples:
+      asymreg converge CHI/TP --nu 2 --signal "i^-8"
+      asymreg converge "risk(GML)/risk(TP)" --nu 2 --signal "i^-8" -o plot.png
+    """
+    import asymreg as ar
+
+    quantity = quantity_or_rule(quantity, rules)
+    output.check(ar.Convergence)
+    with working("Solving"):
+        result = ar.converge(quantity, model or ar.Model(), rules=rules, **_given(options))
+    output.show(result)
+
+
+@click.command("sum", cls=FormulaCommand)
+@click.argument("summand")
+@click.option("-t", "--t", metavar="NUMBER", help="Evaluate the sum at this t; do not expand it.")
+@click.option("--nu", metavar="NUMBER", help="A value for nu.")
+@set_option
+@terms_option
+@digits_option
+@latex_option
+@with_output(".html or .json")
+def sum_(
+    summand: str,
+    t: str | None,
+    nu: str | None,
+    values: dict[str, str],
+    terms: str | None,
+    digits: str | None,
+    latex: bool,
+    output: Output,
+) -> None:
+    """Expand a sum over i = 1, 2, ... as t -> 0+, or evaluate it.
+
+    \b
+    Examples:
+      asymreg sum "1/(1 + t*i^nu)" --terms 2
+      asymreg sum "log(i)*i^-a*exp(-t*i^2)" --set a=1 --terms 3 --latex
+      asymreg sum "1/(1 + t*i^1.1)" --t 1e-6 --digits 50
+    """
+    import asymreg as ar
+
+    given = with_values(values, t=t, nu=nu, terms=terms, digits=digits)
+    if {"t", "digits"} & given.keys():
+        if latex or "terms" in given:
+            raise InputError(
+                "--terms and --latex are for an expansion, --t and --digits for a value."
+            )
+        output.check(ar.SumValue)
+        with working("Summing"):
+            value = ar.evaluate_sum(summand, **given)
+        output.show(value)
+        return
+    output.check(ar.Derivation)
+    with working("Expanding"):
+        result = ar.expand_sum(summand, **given)
+    output.show(result, result.latex if latex else None)
+
+
+@click.command()
+@rules_option
+@json_option
+def rules(rules: dict[str, Rule], as_json: bool) -> None:
+    """List the built-in rules, and show how one of your own is read.
+
+    \b
+    Examples:
+      asymreg rules
+      asymreg rules --rule "MINE=minimize RSS/(n - rho*sum(phi))^2" --json
+    """
+    from asymreg.language.builtin import BUILT_IN, DESCRIPTIONS
+    from asymreg.report.blocks import Listing
+
+    described = []
+    for name, rule in BUILT_IN.items():
+        described.append((rule, DESCRIPTIONS[name]))
+        if rule.defaults:
+            general = rule(**{parameter: parameter for parameter in rule.parameters})
+            described.append((general, f"{name} with a parameter"))
+    described += [(rule, "your own") for rule in rules.values()]
+    if as_json:
+        fields = ("name", "label", "parameters", "statement", "latex")
+        emit_json([{f: getattr(r, f) for f in fields} | {"description": d} for r, d in described])
+        return
+    width = max(len(rule.label) for rule, _ in described) + 2
+    entries = (f"{r.label:{width}}{d}\n{'':{width}}{r.statement}" for r, d in described)
+    emit_blocks(map(Listing, entries))
