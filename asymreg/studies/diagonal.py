@@ -1,0 +1,86 @@
+"""A problem with a known truth, in the basis that diagonalises it.
+
+There a draw of the noise gives the rules' spectrum, and the restoration's error at every λ, with
+no restoration being made.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from asymreg.language.parser import parse
+from asymreg.language.scopes import CRITERION
+from asymreg.numeric import fourier
+from asymreg.numeric.curves import evaluate_on
+from asymreg.numeric.frames import Frame
+from asymreg.numeric.penalties import as_penalty
+from asymreg.numeric.transfer import squared
+from asymreg.spectrum import Array, Spectrum, Terms
+
+_BIAS = parse("sum((1-phi)^2*h2)", CRITERION)
+# Summed over a spectrum whose y2 is the noise's square, and whose h2 is its product with the signal.
+_NOISE_AND_PRODUCT = parse("sum((phi^2*y2 - 2*phi*(1-phi)*h2)/m2)", CRITERION)
+
+
+@dataclass(frozen=True, eq=False)
+class Diagonal:
+    noiseless: Spectrum
+    """It has `m2`, `c2` and `h2`."""
+    blurred: Array
+    """The coefficients of the blurred truth, for each channel."""
+    shape: tuple[int, ...]
+    """Of the data, with channels first."""
+    is_fourier: bool
+
+    @classmethod
+    def of_picture(cls, frame: Frame, penalty: object) -> Diagonal:
+        """The block-circulant problem whose truth is the frame's picture."""
+        shape, grid = frame.channels.shape, frame.channels.shape[1:]
+        blurred = _transformed(frame.channels)
+        h2, m2, c2 = squared(blurred), np.empty(blurred.shape[1:]), np.empty(blurred.shape[1:])
+        eigenvalues = fourier.eigenvalues(frame.psf, as_penalty(penalty, len(grid)), grid)
+        for rows, transfer, power, roughness in eigenvalues:
+            m2[rows], c2[rows] = power, roughness
+            blurred[:, rows] *= transfer
+        terms = Terms(m2, c2, fourier.multiplicity(grid), h2=h2, channels=shape[0])
+        return cls(Spectrum.folded(terms, frame.channels.size), blurred, shape, True)
+
+    @classmethod
+    def of_spectrum(cls, spectrum: Spectrum) -> Diagonal:
+        noiseless = Spectrum(spectrum.m2, spectrum.c2, h2=spectrum.h2)
+        return cls(noiseless, np.sqrt(spectrum.m2 * spectrum.h2)[None], (1, spectrum.n), False)
+
+    def coefficients(self, values: Array) -> Array:
+        return _transformed(values) if self.is_fourier else values
+
+    def spectrum(self, noise: Array, sigma: float) -> Spectrum:
+        """What the rules see, given the noise's coefficients."""
+        return self._with(sigma, y2=squared(self.blurred + noise), h2=None)
+
+    def rmse(self, noise: Array) -> Callable[[Array], Array]:
+        """The restoration's error as a function of λ, given the noise's coefficients.
+
+        With f a coefficient of the truth, m of the blur and ε of the noise, that of the error is
+        φε/m − (1 − φ)f. Its square has three terms: bias, noise, and their product.
+        """
+        product = self.blurred.real * noise.real + self.blurred.imag * noise.imag
+        noisy = self._with(None, y2=squared(noise), h2=product)
+
+        def rmse_at(lam: Array) -> Array:
+            bias = evaluate_on(_BIAS, self.noiseless, lam, binned=True)
+            rest = evaluate_on(_NOISE_AND_PRODUCT, noisy, lam, binned=True)
+            return np.asarray(np.sqrt(np.maximum(bias + rest, 0) / noisy.n))
+
+        return rmse_at
+
+    def _with(self, sigma: float | None, *, y2: Array, h2: Array | None) -> Spectrum:
+        terms = self.noiseless.terms
+        terms = replace(terms, y2=y2, h2=terms.h2 if h2 is None else h2)
+        return Spectrum.folded(terms, self.noiseless.n, sigma)
+
+
+def _transformed(channels: Array) -> Array:
+    return np.stack([fourier.transform(channel.astype(float, copy=False)) for channel in channels])

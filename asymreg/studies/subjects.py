@@ -1,0 +1,156 @@
+"""What a study is about: a picture with its blur and noise, and the rules to try on it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from asymreg.errors import InputError
+from asymreg.images import reading, scenes
+from asymreg.images.arrays import as_real_array, shape_text
+from asymreg.language.quantities import as_rule
+from asymreg.language.rules import Rule
+from asymreg.numeric.choice import search_for
+from asymreg.numeric.frames import Frame, as_frame
+from asymreg.spectrum import Array, as_magnitude
+
+SCENE_SIDE = 128
+DEFAULT_PSF = "B2"
+DEFAULT_NOISE = 2 / 255
+"""As a share of the picture's white: the lower of the paper's two levels."""
+
+
+@dataclass(frozen=True)
+class PaperExperiment:
+    """One of the experiments of the paper's section 5."""
+
+    psf: str
+    sigma: float
+    alphas: tuple[float, float]
+    """The fixed values in its figures, which the paper calls λ."""
+
+
+PAPER_EXPERIMENTS = {
+    "GALAXY": PaperExperiment("B1", 7, (2, 10)),
+    "SURFACE": PaperExperiment("B2", 2, (10, 100)),
+    "PLANES": PaperExperiment("B1", 7, (1, 10)),
+    "CIRCLES": PaperExperiment("B1", 2, (0.1, 10)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A picture and its blur, checked."""
+
+    name: str
+    psf_name: str
+    frame: Frame
+    limits: tuple[float, float]
+    """The values of black and of white."""
+    paper: PaperExperiment | None = None
+    """What the paper did with this scene, if it is one of the four."""
+
+    @property
+    def pixels(self) -> Array:
+        return self.frame.as_image(self.frame.channels)
+
+    def noise(self, sigma: object) -> float:
+        """The deviation of the noise to add: as asked, else the paper's, else a mild default."""
+        if sigma is not None:
+            return as_noise(sigma)
+        return float(self.paper.sigma if self.paper else DEFAULT_NOISE * np.ptp(self.limits))
+
+    def require_truth(self) -> None:
+        """Refuse a picture that cannot stand as the truth."""
+        if self.frame.missing is not None:
+            raise InputError(f"{self.name} has missing pixels, so it cannot be taken as the truth.")
+        if all(channel.min() == channel.max() for channel in self.frame.channels):
+            raise InputError(f"{self.name} is one flat colour: more smoothing is always better.")
+
+
+def as_noise(sigma: object) -> float:
+    if not (level := as_magnitude(sigma, "sigma")):
+        raise InputError("sigma must be above zero: with no noise there is no λ to choose.")
+    return level
+
+
+def as_subject(
+    source: object, psf: object, size: int | None = None, channel_axis: int | None = None
+) -> Subject:
+    """From a scene's name, a file or an array. `size` is a scene's side, or a central crop's."""
+    name, paper, depth = "The picture", None, None
+    if isinstance(source, str) and source.upper() in scenes.SCENES and not Path(source).is_file():
+        name, paper = source.upper(), PAPER_EXPERIMENTS[source.upper()]
+        pixels, depth = scenes.scene(name, size or SCENE_SIDE), np.dtype(np.uint8)
+    elif isinstance(source, str | os.PathLike):
+        picture = reading.load(source)[0]
+        name, pixels = Path(source).name, picture.colours
+        if channel_axis is None and len(picture.channel_axes) == 1:
+            (channel_axis,) = picture.channel_axes
+    else:
+        pixels = as_real_array(source, "The image")
+    if psf is None:
+        psf = paper.psf if paper else DEFAULT_PSF
+    frame = as_frame(pixels, psf, channel_axis)
+    if frame.channels.dtype.kind == "u" and _is_opaque_alpha(frame.channels):
+        frame = replace(frame, channels=frame.channels[:-1])
+    if size is not None:
+        frame = as_frame(_cropped(frame, size, name), frame.psf, frame.channel_axis)
+    is_named = isinstance(psf, str | os.PathLike)
+    psf_name = Path(psf).name if is_named else f"a {shape_text(frame.psf.shape)} PSF"  # type: ignore[arg-type]
+    return Subject(name, psf_name, frame, _limits(frame.channels, depth or pixels.dtype), paper)
+
+
+def _is_opaque_alpha(channels: Array) -> bool:
+    return len(channels) in (2, 4) and channels[-1].min() == np.iinfo(channels.dtype).max
+
+
+def _cropped(frame: Frame, size: int, name: str) -> Array:
+    sides = frame.channels.shape[1:]
+    if size > min(sides):
+        raise InputError(f"{name} is {shape_text(sides)}, too small for a crop of side {size}.")
+    window = (slice((side - size) // 2, (side + size) // 2) for side in sides)
+    return frame.as_image(frame.channels[(slice(None), *window)])
+
+
+def _limits(pixels: Array, depth: np.dtype[Any]) -> tuple[float, float]:
+    # Few 16-bit pictures fill their type: a 12-bit camera's would look black.
+    if depth == np.uint8:
+        return 0.0, 255.0
+    return float(np.nanmin(pixels)), float(np.nanmax(pixels))
+
+
+def several(given: object) -> list[Any]:
+    """An argument that may be one thing or a list of them, as a list."""
+    is_one = isinstance(given, str | bytes) or not isinstance(given, Iterable)
+    items = [given] if is_one else list(given)  # type: ignore[call-overload]
+    if not items:
+        raise InputError("An empty list leaves nothing to study.")
+    return items
+
+
+def as_rules(given: object, beside: Iterable[Rule] = ()) -> tuple[Rule, ...]:
+    """Distinct rules with distinct labels, from one rule, a list, or a mapping from names."""
+    if isinstance(given, Mapping):
+        rules = [as_rule(rule).named(name) for name, rule in given.items()]
+    else:
+        rules = [as_rule(rule) for rule in several(given)]
+    unnamed = [k for k, rule in enumerate(rules) if rule.name == "RULE"]
+    for number, k in enumerate(unnamed if len(unnamed) > 1 else (), 1):
+        rules[k] = rules[k].named(f"RULE{number}")
+    by_label: dict[str, Rule] = {}
+    for rule in (*beside, *rules):
+        search_for(rule)  # Refuses, before any long work, what has no meaning on arrays.
+        if by_label.setdefault(rule.label.upper(), rule).criterion != rule.criterion:
+            raise InputError(f"Two different rules are called {rule.label}; rename one.")
+    return tuple(by_label.values())
+
+
+def as_generator(rng: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"rng must be a seed, 0 or more, or a generator, not {rng!r}.") from None
