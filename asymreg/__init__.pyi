@@ -15,6 +15,8 @@ from .numeric.restoration import Deblurring as Deblurring
 from .numeric.restoration import Restoration as Restoration
 from .numeric.restoration import restore as restore
 from .spectrum import Spectrum as Spectrum
+from .studies.comparison import compare as compare
+from .studies.results import Comparison as Comparison
 from .studies.simulation import Simulation as Simulation
 from .studies.simulation import simulate as simulate
 from .symbolic.derivation import derive as derive

@@ -92,16 +92,13 @@ class _Terminal:
                     for part, width, side, cell in zip(parts, widths, table.sides, row, strict=True)
                 )
 
-        if table.groups:
-            yield _GAP.join(
-                f" {label} ".center(_span(widths, columns), "─")
-                if label
-                else " " * _span(widths, columns)
-                for label, columns in _group_columns(table)
-            )
+        spans = [(label, _span(widths, columns)) for label, columns in _group_columns(table)]
+        if spans:
+            yield _GAP.join(label.center(span) for label, span in spans)
+            yield _GAP.join(("─" if label else " ") * span for label, span in spans)
         if table.header:
             yield from lines(table.header)
-            yield _GAP.join("─" * width for width in widths)
+            yield ("──" if spans else _GAP).join("─" * width for width in widths)
         for row in table.rows:
             yield from lines(row)
 
@@ -109,7 +106,7 @@ class _Terminal:
         columns = list(zip(*filter(None, [table.header, *table.rows]), strict=True))
         widths = [max(len(b.plain(cell)) for cell in column) for column in columns]
         for label, spanned in _group_columns(table):
-            widths[spanned[0]] += max(0, len(label) + 2 - _span(widths, spanned)) if label else 0
+            widths[spanned[0]] += max(0, len(label) - _span(widths, spanned))
         for k in sorted(range(len(widths)), key=lambda k: -widths[k]):
             excess = _span(widths, range(len(widths))) - self.width
             if excess > 0 and table.sides[k] == "l" and widths[k] > _NARROWEST_PROSE:

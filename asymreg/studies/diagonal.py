@@ -21,7 +21,7 @@ from asymreg.numeric.transfer import squared
 from asymreg.spectrum import Array, Spectrum, Terms
 
 _BIAS = parse("sum((1-phi)^2*h2)", CRITERION)
-# Summed over a spectrum whose y2 is the noise's square, and whose h2 is its product with the signal.
+# For a spectrum whose y2 is the noise's square, and whose h2 is its product with the signal.
 _NOISE_AND_PRODUCT = parse("sum((phi^2*y2 - 2*phi*(1-phi)*h2)/m2)", CRITERION)
 
 

@@ -190,8 +190,8 @@ def simulate(
     results = np.concatenate(list(done)).reshape(len(problems), count, -1, len(tried))
     scatters = []
     for (setting, _), by_rule in zip(problems, results.transpose(0, 3, 2, 1), strict=True):
-        for rule, (*measures, good) in zip(tried, by_rule, strict=True):
-            scatters.append(Scatter(setting, rule.label, *measures, in_window=good == 1))
+        for rule, (lam, over_tp, rmse, loss, risk, good) in zip(tried, by_rule, strict=True):
+            scatters.append(Scatter(setting, rule.label, lam, over_tp, rmse, loss, risk, good == 1))
     return Simulation(tuple(scatters), count, noise_level)
 
 

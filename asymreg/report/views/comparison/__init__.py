@@ -1,0 +1,126 @@
+"""The three layers side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from asymreg.report import blocks as b
+from asymreg.report.views.comparison import plots, tables, words
+from asymreg.studies.fitting import Fit
+from asymreg.studies.results import Comparison, Experiment
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def title(comparison: Comparison) -> str:
+    first, *others = comparison.experiments
+    return (
+        "Choosing λ: theory, exact sums and data" if others else f"Choosing λ: {first.setup.name}"
+    )
+
+
+def blocks(comparison: Comparison) -> Iterator[b.Block]:
+    first, *others = comparison.experiments
+    if first.is_model:
+        yield b.Only(("page",), [words.INTRODUCTION])
+        yield b.Heading("One problem, three layers")
+        yield from _experiment(first)
+        yield b.Heading("The paper's four experiments")
+        for experiment in others:
+            yield b.Heading(experiment.setup.name, 2)
+            yield from _experiment(experiment, brief=True)
+    else:
+        yield from _experiment(first)
+    yield b.Only(("page",), [b.Heading("How to read this")])
+    yield b.Bullets(list(words.key(comparison)))
+    yield b.Only(("page",), _rules(comparison))
+
+
+def _experiment(experiment: Experiment, brief: bool = False) -> Iterator[b.Block]:
+    yield words.setting(experiment, named=not brief)
+    yield tables.results(experiment)
+    yield from words.findings(experiment, brief)
+    # In a notebook, five experiments' pictures would bury the next cell.
+    yield b.Only(("page",) if brief else ("page", "notebook"), _pictures(experiment))
+    yield b.Only(("page",), _plots(experiment, brief))
+    if not brief:
+        yield b.Only(("notebook",), [plots.error_figure(experiment)])
+
+
+def _pictures(experiment: Experiment) -> Iterator[b.Block]:
+    panels, limits = experiment.panels, experiment.setup.limits
+    if len(experiment.setup.shape) == 1:
+        yield b.Figure(partial(plots.draw_signals, experiment), size=(8, 4))
+        return
+    captions = words.captions(experiment)
+    columns = 5 if len(panels) in (9, 10) else 3 if len(panels) in (5, 6) else 4
+    stack = "The middle slice of the stack." if len(experiment.setup.shape) > 2 else ""
+    yield b.Gallery([b.Picture(p.whole, captions[p.label], limits) for p in panels], stack, columns)
+    if (patch := panels[0].detail) is not None:
+        details = [b.Picture(p.detail, captions[p.label], limits) for p in panels]
+        caption = f"A patch of {patch.shape[0]}×{patch.shape[1]} pixels from each, unreduced."
+        yield b.Gallery(details, caption, columns)
+
+
+def _plots(experiment: Experiment, brief: bool) -> Iterator[b.Block]:
+    yield plots.error_figure(experiment)
+    if isinstance(fit := experiment.fit, Fit):
+        yield b.Figure(partial(plots.draw_fit, fit), words.FIT_CAPTION)
+    if experiment.theory is None:
+        return
+    if experiment.is_model:
+        yield plots.convergence_figure(experiment)
+        yield tables.derived(experiment)
+    elif isinstance(fit, Fit) and not brief:
+        yield b.Heading("The fitted model")
+        yield words.fitted_model(fit)
+        yield tables.derived(experiment)
+        yield plots.convergence_figure(experiment)
+
+
+def _rules(comparison: Comparison) -> Iterator[b.Block]:
+    yield b.Heading("The rules")
+    yield tables.statements(comparison.rules)
+    if comparison.experiments[0].has_truth:
+        yield b.Heading("The Theorem and its Corollary", 2)
+        yield words.THEOREM
+        yield tables.theorem(comparison)
+
+
+def draw(comparison: Comparison, ax: Axes) -> None:
+    first, *others = comparison.experiments
+    if others:
+        plots.draw_ratios(comparison.experiments, ax)
+    else:
+        plots.draw_error(first, ax)
+
+
+def tidy(comparison: Comparison) -> list[dict[str, Any]]:
+    return [asdict(row) | {"notes": " ".join(row.notes)} for row in comparison.rows]
+
+
+def record(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "rules": {rule.label: rule.statement for rule in comparison.rules},
+        "rows": comparison.rows,
+        "experiments": list(map(_experiment_record, comparison.experiments)),
+    }
+
+
+def _experiment_record(experiment: Experiment) -> dict[str, Any]:
+    found = asdict(experiment.setup)
+    if experiment.has_truth:
+        curve = experiment.curve
+        found |= {"best_lam": curve.best_lam, "least_rmse": curve.least, "window": curve.window}
+        found["baselines"] = experiment.baselines
+    if experiment.theory:
+        found["model"] = experiment.theory.model
+    if isinstance(fit := experiment.fit, Fit):
+        names = ("nu", "c", "s", "scale", "penalty", "cutoff", "bias_orders", "is_smooth")
+        found["fit"] = {name: getattr(fit, name) for name in names}
+    said = (block.text for block in words.findings(experiment, brief=False))
+    return found | {"findings": list(map(b.plain, said))}
