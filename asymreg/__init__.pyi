@@ -1,6 +1,10 @@
 from . import images as images
 from . import symbols as symbols
 from . import testing as testing
+from .claims.files import verify_file as verify_file
+from .claims.results import Verdict as Verdict
+from .claims.results import Verdicts as Verdicts
+from .claims.verification import verify as verify
 from .errors import AsymregError as AsymregError
 from .errors import FormulaError as FormulaError
 from .errors import InputError as InputError

@@ -21,15 +21,17 @@ _NAME_SPELLINGS = GREEK | {
 }
 _SIGN_SPELLINGS = {
     "**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "==": "=",
-    "→": "->", "−>": "->", "≤": "<=", "≥": ">=", "∼": "~", "[": "(", "]": ")", "{": "(", "}": ")",
+    "→": "->", "−>": "->", "≤": "<=", "≥": ">=", "≠": "!=", "∼": "~",
+    "[": "(", "]": ")", "{": "(", "}": ")",
 }
 # fmt: on
 _TOKEN = re.compile(
     r"""(?P<space>[\s\u200b\ufeff]+)
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
       | (?P<superscript>[⁺⁻]?[⁰¹²³⁴-⁹]+)
+      | (?:λ|lambda|lam)_(?:(?P<rule>[A-Z][A-Za-z0-9_]*)|\{(?P<braced>[A-Za-z][A-Za-z0-9_]*)\})
       | (?P<name>[A-Za-z][A-Za-z0-9_₀-₉]*|[Α-Ωα-ωϕµ∑√∞])
-      | (?P<sign>\*\*|[-−]>|[<>=]=|[-+*/^()\[\]{},=~<>−–×·⋅∗÷→≤≥∼])""",
+      | (?P<sign>\*\*|[-−]>|[<>=!]=|[-+*/^()\[\]{},=~<>−–×·⋅∗÷→≤≥≠∼])""",
     re.VERBOSE,
 )
 
@@ -65,6 +67,8 @@ def tokenize(text: str) -> Iterator[Token]:
             yield Token("number", plain.replace("−", "-"), *span)
         elif match.lastgroup == "name":
             yield Token("name", _NAME_SPELLINGS.get(plain, plain), *span)
+        elif match.lastgroup in ("rule", "braced"):
+            yield Token("name", match[match.lastgroup], *span)
         elif match.lastgroup == "sign":
             yield Token("sign", _SIGN_SPELLINGS.get(plain, plain), *span)
         elif match.lastgroup == "superscript":

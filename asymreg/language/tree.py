@@ -20,6 +20,8 @@ class Node:
                 return Number(a + b)
             case (Number(0), kept) | (kept, Number(0)):
                 return kept
+            case _, Call("neg", (subtracted,)):
+                return self - subtracted
         return Call("+", (self, _node(other)))
 
     def __sub__(self, other: Operand) -> Node:
@@ -135,6 +137,11 @@ def substitute(node: Node, values: Mapping[str, Node]) -> Node:
         return values.get(part.name) if isinstance(part, Name) else None
 
     return rewrite(node, replace)
+
+
+def folded(node: Node) -> Node:
+    """The same formula with its plain arithmetic on numbers carried out."""
+    return rewrite(node, lambda x: None if (value := rational_value(x)) is None else Number(value))
 
 
 def rational_value(node: Node) -> Fraction | None:

@@ -125,6 +125,11 @@ class Model:
         return {name: getattr(self, name) for name in _LOWER_BOUNDS if getattr(self, name)}
 
     @property
+    def is_general(self) -> bool:
+        """Whether this is the Theorem's model with nothing fixed."""
+        return not any(self._identity)
+
+    @property
     def symbols(self) -> frozenset[str]:
         """The names that are still symbols."""
         names = names_in(self.decay) | names_in(self.h2 or self.decay)

@@ -1,13 +1,8 @@
 """Splitting the power of i off a product."""
 
-from asymreg.language.tree import ONE, ZERO, Call, Name, Node, Number, names_in, rational_value
+from asymreg.language.tree import ONE, ZERO, Call, Name, Node, folded, names_in
 
 _I = Name("i")
-
-
-def _folded(node: Node) -> Node:
-    value = rational_value(node)
-    return node if value is None else Number(value)
 
 
 def split_power(node: Node) -> tuple[Node, Node]:
@@ -16,7 +11,7 @@ def split_power(node: Node) -> tuple[Node, Node]:
         case Name("i"):
             return ONE, ONE
         case Call("^", (Name("i"), exponent)) if "i" not in names_in(exponent):
-            return ONE, _folded(exponent)
+            return ONE, folded(exponent)
         case Call("*", (left, right)):
             (a, x), (b, y) = split_power(left), split_power(right)
             return a * b, x + y
@@ -25,7 +20,7 @@ def split_power(node: Node) -> tuple[Node, Node]:
             if isinstance(b, Call) and b.function == "/" and b.args[0] == ONE:
                 return a * b.args[1], x - y
             return a / b, x - y
-    return _folded(node), ZERO
+    return folded(node), ZERO
 
 
 def collect_powers(node: Node) -> Node:

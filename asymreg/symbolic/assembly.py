@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import sympy
 
 from asymreg.errors import AsymregError
 from asymreg.language.inputs import as_count
+from asymreg.symbolic.coefficients import sample_values
 from asymreg.symbolic.conditions import conditions_of, listed, merged, refusals, where
 from asymreg.symbolic.regimes import Atlas, Question, explore
 from asymreg.symbolic.results import Derivation, Regime, Step
-from asymreg.symbolic.series import CONSTANT, Series, compare, largest
+from asymreg.symbolic.series import CONSTANT, Series, always_exceeds, compare, largest
 from asymreg.symbolic.setting import NeedMoreTerms, Setting
 from asymreg.symbolic.tidy import coefficient_expr, orders_expr, term_expr
 
@@ -40,18 +42,23 @@ def find(
         setting = series.setting
         series = series.without_zeros(wanted + 1)
         # The next term too, so that the remainder is the true order of the error.
-        is_short = len(series.terms) <= wanted and setting.size < sizes[1]
+        is_short = len(series.terms) <= wanted and setting.size < sizes[1] and not setting.point
         if series.rest and (is_short or (len(series.terms) < wanted and setting.size < sizes[-1])):
             raise NeedMoreTerms
         assumed = dict(setting.signs)
         kept = truncated(series, wanted)
         # A condition that only the remainder called for may go away with more terms.
-        if series.rest and setting.signs != assumed and setting.size < sizes[1]:
+        is_lossy = len(series.terms) <= wanted and setting.signs != assumed
+        if series.rest and is_lossy and setting.size < sizes[1]:
             raise NeedMoreTerms
         return kept
 
     atlas = explore(
-        lambda setting: job(setting, cut), question, sizes, _SECONDS, patience=1.0 * wanted + 0.5
+        lambda setting: job(setting, cut),
+        question,
+        sizes,
+        _SECONDS,
+        patience=None if wanted == 1 else 1.25 * wanted - 1,
     )
     if not atlas.solved:
         error = (atlas.refused or atlas.regions)[0].outcome
@@ -63,7 +70,7 @@ def find(
 def truncated(series: Series, wanted: int) -> Series:
     """The first terms, with the assumption that they are in order and above the remainder."""
     setting, kept = series.setting, series.terms[:wanted]
-    for (larger, _), (smaller, _) in zip(kept, kept[1:], strict=False):
+    for (larger, _), (smaller, _) in pairwise(kept):
         compare(setting, larger, smaller)
     dropped = largest(setting, series.orders[len(kept) :])
     for order in dropped if kept else ():
@@ -90,17 +97,16 @@ def limit_of(series: Series) -> Any:
 
 def assemble(atlas: Atlas[Finding], wanted: int, large: Any, **heading: Any) -> Derivation:
     """Merge the regions that agree, and describe each regime and whatever is left out."""
-    cases = merged(
-        atlas, atlas.solved, lambda found: tuple(term_expr(x, large) for x in found.series.terms)
-    )
+    keys = _keys(atlas, large)
+    cases = merged(atlas, atlas.solved, lambda found: keys[id(found)])
     overall = conditions_of(atlas, atlas.solved, [conditions for _, conditions, _ in cases])
     regimes: list[Regime] = []
     steps: list[Step] = []
     notes: list[str] = []
-    for terms, conditions, findings in cases:
+    for (terms, _), conditions, findings in cases:
         regimes.append(_regime(conditions, terms, [found.series for found in findings], large))
         remarks = [note for found in findings for note in found.notes]
-        if len(terms) < wanted and regimes[-1].remainder != 0:
+        if len(terms) < wanted and findings[0].series.rest:
             remarks.append("No further term is larger than the remainder shown.")
         notes += [where(conditions, overall) + remark for remark in remarks]
         if wanted == 1 or not steps:
@@ -118,6 +124,48 @@ def assemble(atlas: Atlas[Finding], wanted: int, large: Any, **heading: Any) -> 
         notes=tuple(dict.fromkeys(notes)),
         **heading,
     )
+
+
+def _keys(atlas: Atlas[Finding], large: Any) -> dict[int, tuple[tuple[Any, ...], int]]:
+    """For each finding, its terms and a number that it shares with those that it can join."""
+    found = [region.outcome for region in atlas.solved if isinstance(region.outcome, Finding)]
+    keys: dict[int, tuple[tuple[Any, ...], int]] = {}
+    leaders: list[Finding] = []
+    for each in sorted(found, key=lambda each: len(each.series.setting.fixed)):
+        terms = tuple(term_expr(term, large) for term in each.series.terms)
+        same = (x for x in leaders if _can_join(keys[id(x)][0], x.series, terms, each.series))
+        if leader := next(same, None):
+            keys[id(each)] = keys[id(leader)]
+        else:
+            keys[id(each)] = terms, len(leaders)
+            leaders.append(each)
+    return keys
+
+
+def _can_join(
+    general: tuple[Any, ...], wide: Series, special: tuple[Any, ...], narrow: Series
+) -> bool:
+    """Whether one region's terms are another's, on a wall or off it, above both remainders."""
+    setting = narrow.setting
+    if setting.fixed != wide.setting.fixed:
+        if len(setting.fixed) == len(wide.setting.fixed) or len(general) != len(special):
+            return False
+        # Where a boundary case converges only like a logarithm, it deserves its own line.
+        if narrow.terms and any(order[0] == narrow.terms[-1][0][0] for order in narrow.rest):
+            return False
+        pairs = zip(general, special, strict=True)
+        return all(_agree(first, second, setting) for first, second in pairs)
+    return general == special and all(
+        always_exceeds(one.setting, one.terms[-1][0], order)
+        for one, other in ((wide, narrow), (narrow, wide))
+        for order in (other.rest if one.terms else ())
+    )
+
+
+def _agree(first: Any, second: Any, setting: Setting) -> bool:
+    values = sample_values(first.free_symbols | second.free_symbols, setting)
+    ratio = (first.xreplace(values) / second.xreplace(values)).evalf(30)
+    return bool(ratio.is_Number and ratio.is_finite and abs(ratio - 1) < 1e-20)
 
 
 def _regime(

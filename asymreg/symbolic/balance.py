@@ -33,7 +33,7 @@ def find_root(rule: Rule, sums: ModelSums) -> Root:
             "signal's strength. The Theorem's hypothesis λ → 0 fails; solve gives the value."
         )
     if outside is not None:
-        raise OutsideTheorem(f"{rule.label}: {outside}") from outside
+        raise OutsideTheorem(f"{rule.label}: {outside}", outside.theta) from outside
     raise NoSolutionError(
         f"{rule.label} has no {sought} for large n, where λ → 0 or at any other power of n."
     )

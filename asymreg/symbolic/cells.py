@@ -5,12 +5,13 @@ then sample that variable between the roots above each point. A sign that holds 
 holds everywhere, which is how a derivation at one point becomes a statement about a region.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import combinations, pairwise
 from math import prod
-from typing import Any
+from typing import Any, Literal
 
-from gmpy2 import mpq
+from gmpy2 import isqrt_rem, mpq
 from sympy.polys.domains import QQ
 from sympy.polys.rootisolation import dup_isolate_real_roots
 
@@ -23,28 +24,49 @@ _ROOT_ACCURACY = mpq(1, 10**20)
 
 @lru_cache(4096)
 def sample_cells(
-    polynomials: frozenset[Polynomial], dimension: int, *, walls: bool = False
+    polynomials: frozenset[Polynomial], dimension: int, also: Literal["", "walls", "edges"] = ""
 ) -> list[Point]:
-    """Rational points, one in each open cell and, with `walls`, on each rational boundary."""
+    """Rational points, one in each open cell.
+
+    Add those on each rational boundary with `"walls"`, and just inside each with `"edges"`.
+    """
     if dimension == 0:
         return [()]
     shadows = _project(polynomials) if dimension > 1 else frozenset()
+    # Unremarkable fractions, different for each variable, lie on no wall that is yet to be found.
+    shares = [mpq(375 + 46 * dimension, 1009 + 12 * dimension)]
+    shares += [shares[0] / 100, 1 - shares[0] / 100] if also == "edges" else []
     points = []
-    for base in sample_cells(shadows, dimension - 1, walls=walls):
-        roots = dict(root for each in polynomials for root in _real_roots(each, base))
-        values = _between(sorted(roots), dimension)
-        values += [root for root, is_exact in roots.items() if walls and is_exact]
+    for base in sample_cells(shadows, dimension - 1, also):
+        roots = _roots_above(polynomials, base)
+        values = [value for share in shares for value in _between(sorted(roots), share)]
+        values += [root for root, is_exact in roots.items() if also == "walls" and is_exact]
         points += [(value, *base) for value in values]
     return points
 
 
-def _between(roots: list[Any], dimension: int) -> list[Any]:
-    # Unremarkable fractions, different for each variable, lie on no wall that is yet to be found.
-    share = mpq(375 + 46 * dimension, 1009 + 12 * dimension)
+def points_at(polynomials: frozenset[Polynomial], shares: Sequence[Any]) -> list[Point]:
+    """In each open cell, the point that lies the given share of the way along each variable."""
+    if not shares:
+        return [()]
+    shadows = _project(polynomials) if shares[1:] else frozenset()
+    return [
+        (value, *base)
+        for base in points_at(shadows, shares[1:])
+        for value in _between(sorted(_roots_above(polynomials, base)), shares[0])
+    ]
+
+
+def _roots_above(polynomials: frozenset[Polynomial], base: Point) -> dict[Any, bool]:
+    return dict(root for each in polynomials for root in _real_roots(each, base))
+
+
+def _between(roots: list[Any], share: Any) -> list[Any]:
     if not roots:
-        return [1 + share / 2]
+        return [1 + share + (share - mpq(1, 2)) / (2 * share * (1 - share))]
     inner = [low + share * (high - low) for low, high in pairwise(roots)]
-    return [roots[-1] + 1 + share, *reversed(inner), roots[0] - 1 - share]
+    beyond = 2 * share / (1 - share)
+    return [roots[-1] + beyond, *reversed(inner), roots[0] - beyond]
 
 
 @lru_cache(1 << 16)
@@ -57,8 +79,19 @@ def _real_roots(polynomial: Polynomial, base: Point) -> list[tuple[Any, bool]]:
         del dense[0]
     if len(dense) <= 2:
         return [(-dense[1] / dense[0], True)] if len(dense) == 2 else []
+    if len(dense) == 3:
+        return _quadratic_roots(*dense)
     intervals = dup_isolate_real_roots(dense, QQ, eps=_ROOT_ACCURACY)
     return [((low + high) / 2, low == high) for (low, high), _ in intervals]
+
+
+def _quadratic_roots(a: Any, b: Any, c: Any) -> list[tuple[Any, bool]]:
+    discriminant = b * b - 4 * a * c
+    if discriminant < 0:
+        return []
+    scale = discriminant.denominator * _ROOT_ACCURACY.denominator
+    root, rest = isqrt_rem((discriminant * scale**2).numerator)
+    return [((side * mpq(root, scale) - b) / (2 * a), not rest) for side in (1, -1)]
 
 
 def _project(polynomials: frozenset[Polynomial]) -> frozenset[Polynomial]:

@@ -10,7 +10,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import floor
+from math import floor, lcm, prod
 from typing import Any
 
 import mpmath
@@ -18,11 +18,12 @@ import sympy
 from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
-from asymreg.symbolic.scalars import Scalar, factorize, is_integer, quotient, to_sympy
+from asymreg.symbolic.scalars import Ratio, Scalar, factorize, is_integer, quotient, to_sympy
 from asymreg.symbolic.setting import Inadmissible, Setting
 
 ZERO_DIGITS = 45
-"""A coefficient that its form does not show to be zero counts as zero if this many digits cancel."""
+"""A coefficient that is not zero by its form counts as zero if this many digits cancel."""
+_MAX_DEGREE = 24
 _MAX_DIGITS = 5000
 _MAX_POWER_BITS = 100_000
 
@@ -102,8 +103,7 @@ class Coefficient:
         if len(self.terms) == 1:
             ((monomial, rational),) = self.terms.items()
             return rational, dict(monomial)
-        shared = frozenset.intersection(*self.terms)
-        rest = Coefficient(self.setting, {m - shared: k for m, k in self.terms.items()})
+        shared, rest = self._without_shared_factor()
         side = rest.sign()
         return mpq(side), {**dict(shared), atom(self.setting, (rest * side).as_expr(), 1): mpq(1)}
 
@@ -127,7 +127,7 @@ class Coefficient:
         return mpq(1), factors
 
     def sign(self) -> int:
-        """The sign at the setting's point, which from now on is assumed. The coefficient is not 0."""
+        """The sign of a non-zero coefficient at the setting's point, assumed from now on."""
         setting = self.setting
         if len(self.terms) == 1 or self._has_one_sign():
             sides = [
@@ -135,7 +135,31 @@ class Coefficient:
                 for monomial, k in self.terms.items()
             ]
             return int(sides[0])
-        return _assume_sign(self.as_expr(), self.value(), setting)
+        shared, rest = self._without_shared_factor()
+        if shared:
+            return product(setting, dict(shared)).sign() * rest.sign()
+        return self._sign_of_two_powers() or _assume_sign(self.as_expr(), self.value(), setting)
+
+    def _without_shared_factor(self) -> tuple[Monomial, Coefficient]:
+        shared = frozenset.intersection(*self.terms)
+        return shared, Coefficient(self.setting, {m - shared: k for m, k in self.terms.items()})
+
+    def _sign_of_two_powers(self) -> int | None:
+        """The sign of A − B where A/B is a power of a rational function, which settles it."""
+        setting = self.setting
+        if len(self.terms) != 2 or any(base.rational is None for base in self.atoms):
+            return None
+        first, second = (Coefficient(setting, dict([each])) for each in self.terms.items())
+        powers = (first * second**-1 * -1).in_positive_factors()[1]
+        unit = next(power for power in powers.values() if power)
+        multiples = {base: power / unit for base, power in powers.items()}
+        if any(isinstance(k, Ratio) for k in multiples.values()):
+            return None
+        scale = lcm(*(k.denominator for k in multiples.values()))
+        if sum(abs(k) for k in multiples.values()) * scale > _MAX_DEGREE:
+            return None
+        ratio = prod(base.rational ** int(k * scale) for base, k in multiples.items())  # type: ignore[operator]
+        return first.sign() * setting.sign(ratio - 1) * setting.sign(unit)
 
     def _has_one_sign(self) -> bool:
         at = self.setting.at
@@ -248,20 +272,31 @@ def _number(value: Any, context: Any) -> Any:
     return context.mpf(int(value.numerator)) / int(value.denominator)
 
 
+def sample_values(symbols: set[Any], setting: Setting) -> dict[Any, Any]:
+    """The setting's point, and for each other symbol an unremarkable value that its name fixes."""
+    others = {x: 1 + sympy.Rational(1 + zlib.crc32(str(x).encode()) % 1012, 1013) for x in symbols}
+    return (
+        others
+        | setting.samples
+        | dict(zip(setting.ring.symbols, map(to_sympy, setting.point), strict=True))
+    )
+
+
 def _value_of(base: Atom, setting: Setting, digits: int) -> Any:
     setting.check_time()
-    values = dict(zip(setting.ring.symbols, map(to_sympy, setting.point), strict=True))
-    for symbol in base.expr.free_symbols - values.keys():
-        values[symbol] = 1 + sympy.Rational(1 + zlib.crc32(str(symbol).encode()) % 1012, 1013)
-    value = base.expr.xreplace(values).evalf(digits, maxn=4 * digits)
+    number = base.expr.xreplace(sample_values(base.expr.free_symbols, setting))
+    value = number.evalf(digits)
     if not (value.is_Number and value.is_finite):
         raise UnsupportedError(f"The sign of {base.expr} is needed here, and is not known.")
-    # SymPy marks what is left of an exact cancellation by giving it no correct digits.
-    return (
-        value._to_mpmath(value._prec)
-        if value.is_Float and value._prec > 1
-        else (0 if value.is_Float else value._to_mpmath(4 * digits))
-    )
+    # What is left of an exact cancellation changes with the precision; a small number does not.
+    is_small = base.positive_if is None and abs(value) < 1e-10
+    if is_small and abs(number.evalf(2 * digits + ZERO_DIGITS) - value) >= abs(value) / 1000:
+        value = (
+            sympy.S.Zero
+            if abs(number.evalf(4 * digits + ZERO_DIGITS)) < 10**-ZERO_DIGITS
+            else value
+        )
+    return value._to_mpmath(4 * digits)
 
 
 def _is_negative(base: Atom, power: Scalar, setting: Setting) -> bool:

@@ -27,7 +27,11 @@ class Finite(sympy.StrictLessThan):  # type: ignore[misc]
 
 
 def merged(
-    atlas: Atlas[Any], regions: Sequence[Region[Any]], key: Callable[[Any], Hashable]
+    atlas: Atlas[Any],
+    regions: Sequence[Region[Any]],
+    key: Callable[[Any], Hashable],
+    *,
+    inequalities: bool = True,
 ) -> list[tuple[Any, Conditions, list[Any]]]:
     """Regions whose outcomes have one key, joined where inequalities can describe their union.
 
@@ -40,8 +44,8 @@ def merged(
     for value, group in groups.items():
         parts = [group] if _hull(atlas, group)[1] else [[region] for region in group]
         for part in parts:
-            inequalities = dict.fromkeys(x for region in part for x in region.setting.inequalities)
-            conditions = (*_hull(atlas, part)[0], *inequalities)
+            assumed = dict.fromkeys(x for region in part for x in region.setting.inequalities)
+            conditions = (*_hull(atlas, part)[0], *(assumed if inequalities else ()))
             cases.append((value, conditions, [region.outcome for region in part]))
     return cases
 

@@ -1,5 +1,6 @@
 """A rule as an equation in moments, split into the factors that can vanish."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from math import comb, prod
@@ -79,11 +80,12 @@ def _expanded_size(expr: Any) -> int:
     return min(prod(sizes) if expr.is_Mul else sum(sizes) or 1, 10 * _MAX_FACTORED_TERMS)
 
 
-def are_proportional(first: Any, second: Any) -> bool:
+def are_proportional(first: Any, second: Any, values: Mapping[Any, Any]) -> bool:
     """Whether two equations in moments are one, however their sums were written."""
     if max(_expanded_size(first), _expanded_size(second)) > 40:
         return False
-    ratio = sympy.cancel(_in_powers_of_phi(first) / _in_powers_of_phi(second))
+    top, bottom = (_in_powers_of_phi(each).xreplace(values) for each in (first, second))
+    ratio = sympy.cancel(top / bottom)
     return not ratio.has(lam, MomentSymbol)
 
 

@@ -9,7 +9,15 @@ from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
 from asymreg.symbolic import special
-from asymreg.symbolic.coefficients import Coefficient, atom, collect, constant, opaque, product
+from asymreg.symbolic.coefficients import (
+    Coefficient,
+    Monomial,
+    atom,
+    collect,
+    constant,
+    opaque,
+    product,
+)
 from asymreg.symbolic.envelope import Crossing, U, by_power_of_u, trial
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.scalars import Scalar
@@ -74,7 +82,7 @@ def _derivative(coefficient: Coefficient) -> Coefficient:
     setting = coefficient.setting
     u = atom(setting, U, 1)
     (log_u,) = special.log_atom(setting, u).atoms
-    parts = []
+    parts: list[tuple[Monomial, Scalar]] = []
     for each, rational in coefficient.terms.items():
         power, logs, others = _split(each, setting)
         for lowered, factor in ((logs, power), (logs - 1, logs)):
@@ -97,7 +105,7 @@ class _Substitution:
         self._factor = factor
 
     def __call__(self, coefficient: Coefficient) -> Coefficient:
-        parts = []
+        parts: list[tuple[Monomial, Scalar]] = []
         for each, rational in coefficient.terms.items():
             power, logs, others = _split(each, self._setting)
             parts += self._factor(power, logs).products(product(self._setting, others, rational))

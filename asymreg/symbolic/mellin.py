@@ -50,6 +50,11 @@ FALLS_TOO_FAST = (
 class OutsideTheorem(UnsupportedError):
     """λ, or nλ^(1/ν), tends to a constant, where the sums have no closed form."""
 
+    def __init__(self, message: str, theta: Scalar = 0) -> None:
+        super().__init__(message)
+        self.theta = theta
+        """λ is of order n^(−θ)."""
+
 
 @dataclass
 class Scale:
@@ -96,7 +101,7 @@ def finite_sum(summand: Summand, scale: Scale) -> Series:
     if first == 0:
         raise OutsideTheorem(STAYS_POSITIVE)
     if last == 0:
-        raise OutsideTheorem(FALLS_TOO_FAST)
+        raise OutsideTheorem(FALLS_TOO_FAST, scale.nu)
     if first == last:
         return _termwise(summand, scale, small_x=first < 0, whole=True, cut=True)
     return infinite_sum(summand, scale) + _termwise(summand, scale, small_x=False, cut=True)
@@ -118,7 +123,11 @@ def _termwise(
         for m in range(int(logs) + 1):
             sums = _cut_at_n(summand.weight, setting, power, m) if cut else Series(setting)
             if whole and factor is unknown:
-                vanishes = not cut and not logs and _only_trivial_zeros(summand, scale, power)
+                vanishes = (
+                    not cut
+                    and setting.at(power) > 0
+                    and _only_trivial_zeros(summand, scale, expansion)
+                )
                 sums += Series(setting, is_flat=True) if vanishes else unknown
             elif whole:
                 value = _dirichlet(setting, summand.weight, power, m)
@@ -140,12 +149,15 @@ def _dirichlet(setting: Setting, weight: Weight | SmoothSignal, power: Scalar, l
     return weight.dirichlet(setting, power, logs)
 
 
-def _only_trivial_zeros(summand: Summand, scale: Scale, power: Scalar) -> bool:
-    """Whether ζ is zero at this term of the head and at every later one."""
-    step = scale.nu * summand.kernel.step
-    if summand.weight != Weight(sympy.S.One) or not is_integer(step / 2):
+def _only_trivial_zeros(summand: Summand, scale: Scale, near_zero: Series) -> bool:
+    """Whether the later terms of the head all take ζ at even integers."""
+    if summand.weight != Weight(sympy.S.One) or not near_zero.terms:
         return False
-    return is_integer(power / 2) and power > 0 and power - summand.a >= scale.nu
+    last = near_zero.terms[-1][0]
+    if last[1] or any(order[1] for order in near_zero.rest) or scale.t.setting.at(last[0]) > -1:
+        return False
+    steps = summand.a - scale.nu * last[0], scale.nu * summand.kernel.step
+    return all(is_integer(each / 2) for each in steps)
 
 
 def _tail_terms(weight: Weight | SmoothSignal, setting: Setting) -> list[tuple[Order, Series]]:

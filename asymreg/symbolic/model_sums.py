@@ -38,14 +38,15 @@ class ModelSums:
         (_, self.c), _ = expand(1 / factor, setting).split()
         if self.c.sign() < 0:
             raise Inadmissible("The spectrum must be positive.")
-        self._check_summable(
-            -self.nu,
-            "The signal is too rough: Σ m_i² h_i²/n must converge, so i^-s needs s > 1 − ν.",
-        )
+        if not self._is_summable(-self.nu):
+            raise Inadmissible(
+                "The signal is too rough: Σ m_i² h_i²/n must converge, so i^-s needs s > 1 − ν."
+            )
 
-    def _check_summable(self, power: Any, otherwise: str) -> None:
+    def _is_summable(self, power: Any) -> bool:
+        """Whether Σ i^power h_i² converges."""
         if self._signal is None:
-            return
+            return True
         setting = self.setting
         if not self._signal.xreplace(setting.fixed):
             raise Inadmissible("The signal is zero, so there is nothing to restore.")
@@ -54,17 +55,17 @@ class ModelSums:
             for factor, a, weight in split_weight(self._signal)
         ]
         tail = total(setting, tails).without_zeros()
-        for order in tail.orders:
-            setting.require(-1 - power - order[0], otherwise)
         if len(tail.terms) == 1 and tail.terms[0][1].sign() < 0:
             raise Inadmissible("The signal must not be negative.")
+        return all(setting.sign(1 + power + order[0]) < 0 for order in tail.orders)
 
     def _order(self, power: Any) -> Any:
         return as_scalar(power, self.setting), mpq(0), mpq(0)
 
     def signal_sum(self, k: int) -> Series:
         """b_k = c^k Σ i^(kν) h_i²."""
-        self._check_summable(self.nu * k, f"b{k} is infinite for this signal.")
+        if not self._is_summable(self.nu * k):
+            raise UnsupportedError(f"b{k} is infinite for this signal.")
         values = [
             (factor, weight.dirichlet(self.setting, a + self.nu * k, 0))
             for factor, a, weight in self._weights(symbol("h2"))

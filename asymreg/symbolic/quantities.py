@@ -117,6 +117,5 @@ class Quantities:
 
 def _same(first: Root, second: Root) -> bool:
     (a, x), (b, y) = first.t.terms[0], second.t.terms[0]
-    fixed = x.setting.fixed
-    equations = (root.equation.xreplace(fixed) for root in (first, second))
-    return a == b and x.terms == y.terms and are_proportional(*equations)
+    is_alike = a == b and x.terms == y.terms
+    return is_alike and are_proportional(first.equation, second.equation, x.setting.fixed)

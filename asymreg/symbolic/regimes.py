@@ -127,8 +127,20 @@ def explore(
             if isinstance(outcome, AsymregError)
             else is_final(outcome)
         )
+    _drop_contained(atlas)
+    _locate_cells(atlas, ring, domain)
     atlas.regions.sort(key=lambda region: region.setting.point, reverse=True)
     return atlas
+
+
+def _drop_contained(atlas: Atlas[Any]) -> None:
+    """Forget a result whose region lies within that of a later one."""
+    solved = atlas.solved
+    covered = [{p for p in atlas.cells if satisfies(p, region.signs)} for region in solved]
+    for k, region in enumerate(solved):
+        later = zip(solved[k + 1 :], covered[k + 1 :], strict=True)
+        if any(covered[k] <= cells and not other.setting.inequalities for other, cells in later):
+            atlas.regions = [each for each in atlas.regions if each is not region]
 
 
 def _elimination_order(parameter: Any) -> tuple[int, str]:
@@ -152,7 +164,7 @@ def _locate_cells(
     by_cell = {tuple(_signs_at(atlas, region.setting.point)): region for region in refused}
     certain = [region for region in atlas.regions if not any(region is each for each in refused)]
     atlas.cells = {}
-    atlas.everywhere = sample_cells(frozenset(atlas.polynomials), ring.ngens, walls=True)
+    atlas.everywhere = sample_cells(frozenset(atlas.polynomials), ring.ngens, "walls")
     for point in atlas.everywhere:
         if all(_sign_at(scalar, point) in sides for scalar, sides in domain):
             region = next((each for each in certain if satisfies(point, each.signs)), None)
@@ -191,7 +203,9 @@ def _run(
     except NeedMoreTerms:
         if sizes[1:]:
             return _run(job, question, ring, point, walls, sizes[1:], deadline)
-        outcome = UnsupportedError(f"All of the first {sizes[0]} terms cancel.")
+        outcome = UnsupportedError(
+            f"The first {sizes[0]} terms all cancel, and an expansion cannot show that the rest do."
+        )
     except AsymregError as error:
         outcome = error
     return Region(dict.fromkeys(walls, 0) | setting.signs, setting, outcome)

@@ -60,7 +60,9 @@ class Regime:
             else (term, 1)
             for term in self.terms
         ]
-        rounded = [(k if k.is_Rational else k.evalf(8)) * order for k, order in split]
+        rounded = [
+            (k if k.is_Rational and k.q < 1000 else k.evalf(8)) * order for k, order in split
+        ]
         return replace(self, terms=tuple(rounded)).typeset(form, remainder=False)
 
 

@@ -119,7 +119,7 @@ def irreducibles(polynomial: Polynomial) -> tuple[Any, list[tuple[Polynomial, in
     if max(map(sum, polynomial), default=0) == 1:
         content = polynomial.content() * (1 if polynomial.LC > 0 else -1)
         return content, [(polynomial.quo_ground(content), 1)]
-    return polynomial.factor_list()  # type: ignore[no-any-return]
+    return polynomial.factor_list()
 
 
 def factorize(value: Scalar) -> tuple[Any, list[tuple[Polynomial, int]]]:

@@ -49,6 +49,11 @@ def compare(setting: Setting, a: Order, b: Order) -> int:
     return setting.compare(_gap(a, b))
 
 
+def always_exceeds(setting: Setting, a: Order, b: Order) -> bool:
+    """Whether `a` is the larger order under what has been assumed so far."""
+    return next((setting.is_at_least(x, y) for x, y in zip(a, b, strict=True) if x != y), False)
+
+
 def size_at(setting: Setting, order: Order) -> tuple[Any, ...]:
     """A key that sorts orders as they stand at the setting's point."""
     return tuple(map(setting.at, order))
@@ -61,7 +66,7 @@ def largest(setting: Setting, orders: Iterable[Order]) -> tuple[Order, ...]:
         return tuple(ranked[:1])
     kept: list[Order] = []
     for order in ranked:
-        if not any(setting.is_positive(_gap(larger, order)) for larger in kept):
+        if not any(always_exceeds(setting, larger, order) for larger in kept):
             kept.append(order)
     return tuple(kept)
 

@@ -6,10 +6,12 @@ decided at one point and recorded, and the result holds wherever the recorded si
 
 from __future__ import annotations
 
+import operator
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
+from itertools import repeat
 from typing import Any, TypeVar
 
 from gmpy2 import mpq, sign
@@ -55,15 +57,20 @@ class Setting:
         """Assumptions that are not algebraic, so that their region is unknown."""
         self.compared_numerically = False
         """Whether a coefficient was found to be zero by its value, and not by its form."""
+        self.signal_sums: dict[Any, Scalar] = {}
+        """Each b_k that has stood for a sum over a general smooth signal, with its k."""
+        self.samples: dict[Any, Any] = {}
+        """Values for constants that are symbols here, but are known from elsewhere."""
         self.is_scouting = False
         self._memo: dict[Hashable, Any] = {}
         self._values: dict[Ratio, Any] = {}
+        self._edges: tuple[list[Point], dict[Ratio, list[Any]]] | None = None
         self._is_steady: dict[Polynomial, bool] = {}
 
     def remembered(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         if key not in self._memo:
             self._memo[key] = compute()
-        return self._memo[key]  # type: ignore[no-any-return]
+        return self._memo[key]
 
     @property
     def mode(self) -> Hashable:
@@ -120,6 +127,29 @@ class Setting:
         """Whether a scalar is positive under what has been assumed so far."""
         return self.at(value) > 0 and all(self._keeps_its_sign(f) for f, _ in factorize(value)[1])
 
+    def is_at_least(self, first: Scalar, second: Scalar) -> bool:
+        """Whether first ≥ second under what has been assumed so far."""
+        if isinstance(first, Ratio) or isinstance(second, Ratio):
+            # A few points near the region's edges refute most cases, and are cheaper than a proof.
+            if any(map(operator.lt, self._at_edges(first), self._at_edges(second))):
+                return False
+            return first == second or self.is_positive(first - second)
+        return bool(first >= second)
+
+    def _at_edges(self, value: Scalar) -> Iterable[Any]:
+        if not isinstance(value, Ratio):
+            return repeat(value)
+        if self._edges is None:
+            points = sample_cells(frozenset(self.signs), self.ring.ngens, "edges")
+            self._edges = [point for point in points if satisfies(point, self.signs)], {}
+        points, known = self._edges
+        if value not in known:
+            known[value] = [
+                polynomial_at(value.top, point) / (polynomial_at(value.bottom, point) or 1)
+                for point in points
+            ]
+        return known[value]
+
     def _keeps_its_sign(self, factor: Polynomial) -> bool:
         if factor not in self._is_steady:
             self.check_time()
@@ -133,6 +163,7 @@ class Setting:
             others = {other: side for other, side in self.signs.items() if other != old}
             if _implies(others, old, self.signs[old]):
                 self.signs = others
+        self._edges = None
         self._is_steady = {f: True for f, steady in self._is_steady.items() if steady}
 
 

@@ -27,7 +27,7 @@ _MAX_SHIFT = 2000
 
 
 class zeta_derivative(sympy.Function):  # type: ignore[misc]
-    """`zeta_derivative(k, x)` is the k-th derivative of Riemann's ζ, which SymPy cannot evaluate."""
+    """`zeta_derivative(k, x)` is ζ's k-th derivative, which SymPy cannot evaluate."""
 
     def _eval_evalf(self, prec: int) -> Any:
         if self.free_symbols:

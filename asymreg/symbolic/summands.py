@@ -146,7 +146,8 @@ def _rational_kernels(function: Any, log: tuple[Any, int] | None, summand: Any) 
     binomial = _binomial(below[0][0], summand) if len(below) == 1 else None
     shape, logs = (log[0].args, log[1]) if log else (None, 0)
     if not below:
-        yield top, beta_kernel(sympy.S.Zero, sympy.S.Zero, logs), *(shape or (1, 1))
+        kappa, m = shape or (1, 1)
+        yield top, beta_kernel(sympy.S.Zero, sympy.S.Zero, logs), kappa, m
     elif binomial is not None and shape in (None, binomial[1:]):
         a, kappa, m = binomial
         yield top * a ** below[0][1], beta_kernel(-below[0][1], sympy.S.Zero, logs), kappa, m
@@ -174,7 +175,7 @@ def _exponential_kernels(function: Any, summand: Any) -> Kernels:
     multiples = [rate / first for rate, _ in known]
     if not all(each.is_Rational for each in multiples):
         raise _outside(summand)
-    kappa, e = first * sympy.gcd_list(multiples), sympy.Dummy("E", positive=True)
+    kappa, e = first * abs(sympy.gcd_list(multiples)), sympy.Dummy("E", positive=True)
     in_e = function.xreplace(
         {each: e ** (rate / kappa) for each, (rate, _) in zip(rates, known, strict=True)}
     )

@@ -50,6 +50,8 @@ def term_expr(term: Term, large: Any = n) -> Any:
 def coefficient_expr(coefficient: Coefficient) -> Any:
     setting = coefficient.setting
     products = [_powers(setting, *each) for each in coefficient.terms.items()]
+    if any(base.has(sympy.Float) for each in products for base in each):
+        return sympy.Add(*(_one_float(_bracketed(setting, each)) for each in products))
     if len(products) == 1:
         return _bracketed(setting, products[0])
     lowest = {
@@ -67,6 +69,12 @@ def coefficient_expr(coefficient: Coefficient) -> Any:
     ]
     bracket = sympy.Add(*(_bracketed(setting, rest) for rest in rests))
     return _bracketed(setting, shared) * sympy.factor_terms(bracket) if products else bracket
+
+
+def _one_float(product: Any) -> Any:
+    factors = sympy.Mul.make_args(product)
+    number = sympy.Mul(*(factor for factor in factors if factor.is_number))
+    return sympy.Mul(number.evalf(SUM_DIGITS), *(x for x in factors if not x.is_number))
 
 
 def _powers(setting: Setting, monomial: Monomial, rational: Scalar) -> Powers:
@@ -88,7 +96,8 @@ def _powers(setting: Setting, monomial: Monomial, rational: Scalar) -> Powers:
             include(base.expr, count)
             number /= base.rational**count
     for gamma in [base for base in powers if isinstance(base, sympy.gamma)]:
-        _lower_gamma(setting, powers, gamma)
+        if powers[gamma]:
+            _lower_gamma(setting, powers, gamma)
     include(sympy.S.NegativeOne, number < 0)
     include(sympy.Integer(abs(number.numerator)), 1)
     include(sympy.Integer(number.denominator), -1)
@@ -97,8 +106,9 @@ def _powers(setting: Setting, monomial: Monomial, rational: Scalar) -> Powers:
 
 def _evaluated(expr: Any) -> Any:
     """Let SymPy simplify what was held as it stood, and give numbers for sums that are numbers."""
-    sums = {each: each.evalf(SUM_DIGITS) for each in expr.atoms(SignalSum) if not each.free_symbols}
-    return expr.xreplace(sums) if sums else expr.func(*expr.args) if expr.is_Function else expr
+    if expr.has(SignalSum, sympy.RootSum):
+        return expr if expr.free_symbols else expr.evalf(SUM_DIGITS)
+    return expr.func(*expr.args) if expr.is_Function else expr
 
 
 def _lower_gamma(setting: Setting, powers: Powers, gamma: Any) -> None:
@@ -112,8 +122,16 @@ def _lower_gamma(setting: Setting, powers: Powers, gamma: Any) -> None:
         for base, k in pieces.items():
             powers[base] = powers.get(base, mpq(0)) + k * power
         x -= 1
-    lowered = sympy.gamma(to_sympy(x))
-    powers[lowered] = powers.get(lowered, mpq(0)) + power
+    argument, mirror = (
+        sympy.Mul(*(base ** int(k) for base, k in _powers(setting, frozenset(), y).items()))
+        for y in (x, 1 - x)
+    )
+    factors = {sympy.gamma(argument): power}
+    if isinstance(x, Ratio) and powers.get(sympy.gamma(mirror)) == power:
+        angle = sympy.pi * min(argument, mirror, key=sympy.count_ops)
+        factors = {sympy.gamma(mirror): -power, sympy.pi: power, sympy.sin(angle): -power}
+    for base, k in factors.items():
+        powers[base] = powers.get(base, mpq(0)) + k
 
 
 def _bracketed(setting: Setting, powers: Powers) -> Any:

@@ -20,9 +20,20 @@ def _shortened(number: Any) -> Any:
     return sympy.Float(number, precision=min(number._prec, _SHOWN_BITS))
 
 
-class _Plain(StrPrinter):  # type: ignore[misc]
+class _PositiveFirst:
+    """Writes s − ν rather than −ν + s."""
+
+    def _as_ordered_terms(self, expr: Any, order: Any = None) -> list[Any]:
+        terms = expr.as_ordered_terms()
+        first = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
+        return [first, *(term for term in terms if term is not first)]
+
+
+class _Plain(_PositiveFirst, StrPrinter):  # type: ignore[misc]
     def _print_Symbol(self, expr: Any) -> str:
         name = str(expr.name)
+        if name.startswith("kappa") and name[5:].isdigit():
+            return "κ" + name[5:].translate(_SUBSCRIPTS)
         return (
             name.translate(_SUBSCRIPTS)
             if re.fullmatch(r"[bS]\d+", name)
@@ -78,7 +89,7 @@ class _Plain(StrPrinter):  # type: ignore[misc]
         return f"{self._print(expr.lhs)} {relation} {self._print(expr.rhs)}"
 
 
-class _Latex(LatexPrinter):  # type: ignore[misc]
+class _Latex(_PositiveFirst, LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, expr: Any, style: str = "plain") -> str:
         if expr.name.startswith("b_("):
             return f"b_{{{expr.name[3:-1].replace('**', '^').replace('*', ' ')}}}".replace(

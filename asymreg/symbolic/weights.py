@@ -94,7 +94,7 @@ class SmoothSignal:
         k = power / self.nu
         name = f"b{k}" if is_integer(k) and k >= 0 else f"b_({to_sympy(k)})"
         sum_symbol = symbol(name) if name[1:].isdigit() else sympy.Symbol(name, positive=True)
-        setting.remembered("signal sums", dict)[sum_symbol] = k
+        setting.signal_sums[sum_symbol] = k
         return opaque(setting, sum_symbol, 1) * self.c**-k
 
 

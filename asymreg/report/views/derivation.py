@@ -50,9 +50,7 @@ def blocks(result: Derivation) -> Iterator[Block]:
         if result.model is None
         else Formula("n → ∞", r"n \to \infty"),
     ]
-    if result.model is not None and (
-        result.model.values or result.model.h2 or result.model.spectrum
-    ):
+    if result.model is not None and not result.model.is_general:
         setting += [", with ", Formula(result.model.description, result.model.latex)]
     if result.conditions:
         setting += [", assuming ", relations(result.conditions)]

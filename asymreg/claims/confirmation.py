@@ -1,0 +1,134 @@
+"""Confirming a claim that the derivation upholds, by all the checks that could still upset it."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from asymreg.claims import direct
+from asymreg.claims.evidence import agreeing_evidence
+from asymreg.claims.inequalities import survey
+from asymreg.claims.instances import instances
+from asymreg.claims.judgement import Judgement, judge_instance
+from asymreg.claims.refutation import refute_at
+from asymreg.claims.results import Evidence, Verdict
+from asymreg.claims.subjects import RoughQuantities, Subject
+from asymreg.claims.wording import expansion_of, parameters_phrase
+from asymreg.errors import AsymregError, NoSolutionError, UnsupportedError
+from asymreg.symbolic import typeset
+from asymreg.symbolic.conditions import conditions_of, listed, merged, refusals
+from asymreg.symbolic.derivation import finite_sums
+from asymreg.symbolic.regimes import Atlas, Region
+
+_MAX_INSTANCES = 6
+_SECONDS = 3.0
+
+
+def confirm(subject: Subject, atlas: Atlas[Judgement], blank: Verdict, deadline: float) -> Verdict:
+    """The verdict "confirmed". Raises `Refuted` or `UnsupportedError` if a check is not passed."""
+    sampled = [
+        _sample(subject, x, each, deadline) for x in atlas.solved for each in x.setting.inequalities
+    ]
+    cases = merged(atlas, atlas.solved, id, inequalities=False)
+    conditions = conditions_of(atlas, atlas.solved, [case for _, case, _ in cases]) if cases else ()
+    unsolved = refusals(atlas, conditions)
+    if not cases or any(not isinstance(each.outcome, NoSolutionError) for each in atlas.refused):
+        upheld = (
+            f" The derivation upholds the claim where {listed(conditions)}." if conditions else ""
+        )
+        raise UnsupportedError(" ".join(unsolved) + upheld)
+    if not atlas.is_complete:
+        raise UnsupportedError(
+            f"The parameters have too many cases. It is derived where {listed(conditions)}."
+        )
+    checked = _check_instances(subject, atlas, deadline)
+    summed = direct.check_directly(checked[0][0])
+    judgements: list[Judgement] = [judgement for _, _, (judgement,) in cases]
+    finite = [
+        b
+        for each in judgements
+        if isinstance(each.expander, RoughQuantities)
+        for b in finite_sums(each.expander, each.difference)
+    ]
+    checks = [_derived(conditions, judgements), *dict.fromkeys(sampled), _agreed(checked)]
+    if summed:
+        size = f"the first {direct.TERMS} terms" if subject.model is None else f"n = {direct.TERMS}"
+        checks.append(f"Sampled: {', '.join(summed)}, summed term by term as stated, at {size}.")
+    return replace(
+        blank,
+        status="confirmed",
+        reason="It is derived, and the exact sums agree.",
+        expansions=tuple(
+            expansion_of(x, subject, case if cases[1:] else ()) for _, case, (x,) in cases
+        ),
+        conditions=tuple(dict.fromkeys([*conditions, *finite])),
+        evidence=tuple(evidence for _, evidence in checked),
+        checks=tuple(checks),
+        notes=tuple(f"Left out of the claim's range. {each}" for each in unsolved),
+    )
+
+
+def _sample(subject: Subject, region: Region[Judgement], inequality: Any, deadline: float) -> str:
+    """Test an assumption that is not algebraic throughout its region."""
+    found = survey(subject, region, inequality)
+    enough = time.thread_time() + _SECONDS / 2
+    for suspect in found.suspects:
+        with suppress(AsymregError):
+            judgement = judge_instance(suspect, enough - time.thread_time())
+            if not judgement.holds:
+                refute_at(suspect, judgement, deadline, [])
+    if found.suspects:
+        raise UnsupportedError(
+            f"The claim turns on {typeset.plain(inequality)}, which fails or all but fails "
+            f"near {parameters_phrase(found.suspects[0])}."
+        )
+    return (
+        f"Sampled, not proved: {typeset.plain(inequality)}, at {found.points} points "
+        "that include the edges of the range and the least margins found."
+    )
+
+
+def _check_instances(
+    subject: Subject, atlas: Atlas[Judgement], deadline: float
+) -> list[tuple[Subject, Evidence]]:
+    """Exact sums for an instance in each region, and for a second one with c and σ not 1."""
+    plans = [(region, False) for region in atlas.solved[:_MAX_INSTANCES]] + [
+        (atlas.solved[0], True)
+    ]
+    checked: list[tuple[Subject, Evidence]] = []
+    for region, varied in plans:
+        for instance in islice(instances(subject, region, varied=varied), 0, 8, 2):
+            if any(
+                (instance.comparison, instance.model) == (x.comparison, x.model) for x, _ in checked
+            ):
+                break
+            try:
+                judgement = judge_instance(instance, _SECONDS)
+            except AsymregError:
+                continue
+            if not judgement.holds:
+                refute_at(instance, judgement, deadline, [])
+            checked.append((instance, agreeing_evidence(instance, judgement, deadline)))
+            break
+    if not checked:
+        raise UnsupportedError("The claim is derived, but no instance of it could be evaluated.")
+    return checked
+
+
+def _derived(conditions: tuple[Any, ...], judgements: list[Judgement]) -> str:
+    scope = f", wherever {listed(conditions)}" if conditions else ""
+    regimes = f", in each of {len(judgements)} regimes" if judgements[1:] else ""
+    caveat = ""
+    if any(each.left.setting.compared_numerically for each in judgements):
+        caveat = " Two constants of different form were found equal by value, to 45 digits or more."
+    return f"Proved by Mellin expansion and dominant balance{scope}{regimes}.{caveat}"
+
+
+def _agreed(checked: list[tuple[Subject, Evidence]]) -> str:
+    worst = max(evidence.mismatch or 0.0 for _, evidence in checked)
+    cases = "1 instance" if len(checked) == 1 else f"{len(checked)} instances"
+    return (
+        f"Sampled: the exact sums for {cases}. At the furthest point they differ from the "
+        f"derived series by {worst:.1g} of the term that decides the claim, or less."
+    )

@@ -1,0 +1,107 @@
+"""Deciding a comparison from its series, in every region of the parameters."""
+
+from dataclasses import dataclass
+
+from asymreg.claims.statement import Kind
+from asymreg.claims.subjects import RoughQuantities, Subject
+from asymreg.errors import AsymregError, UnsupportedError
+from asymreg.symbolic.regimes import Atlas, explore
+from asymreg.symbolic.series import CONSTANT, Series, Term, compare
+from asymreg.symbolic.setting import Inadmissible, NeedMoreTerms, Setting
+from asymreg.symbolic.sums import Sums
+
+_SIZES = [2, 4, 8, 14]
+_SIDES = {">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}, "=": {0}}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    holds: bool
+    left: Series
+    difference: Series
+    decisive: Term | None
+    """The term on whose scale the claim is decided; None if the two sides are the same."""
+    expander: Sums | RoughQuantities
+
+
+def judge(subject: Subject, seconds: float) -> Atlas[Judgement]:
+    """Decide the comparison region by region, until it fails in one."""
+    return explore(
+        lambda setting: _judge(subject, setting),
+        subject.question,
+        _SIZES,
+        seconds,
+        is_final=lambda judgement: not judgement.holds,
+    )
+
+
+def judge_instance(instance: Subject, seconds: float) -> Judgement:
+    (region,) = judge(instance, seconds).regions
+    if isinstance(region.outcome, AsymregError):
+        raise region.outcome
+    return region.outcome
+
+
+def _judge(subject: Subject, setting: Setting) -> Judgement:
+    claim, expander = subject.comparison, subject.expander(setting)
+    left = expander.series(claim.left).without_zeros()
+    difference = expander.series(claim.left - claim.right).without_zeros()
+    if isinstance(expander, RoughQuantities) and difference.terms:
+        leading = difference.terms[0][1]
+        if len(leading.terms) > 1 and leading.as_expr().has(*expander.constants):
+            raise UnsupportedError("The claim turns on a constant that has no closed form.")
+    if claim.kind in ("o", "O", "Theta"):
+        holds, decisive = _by_order(claim.kind, difference, expander.series(claim.gauge))
+    elif claim.kind in ("oo", "-oo"):
+        holds, decisive = _by_growth(1 if claim.kind == "oo" else -1, difference)
+    else:
+        holds, decisive = _by_sign(claim.kind, difference)
+    if not left.terms and left.rest and not holds and setting.size < _SIZES[-2]:
+        raise NeedMoreTerms
+    return Judgement(holds, left, difference, decisive, expander)
+
+
+def _by_order(kind: Kind, difference: Series, gauge: Series) -> tuple[bool, Term | None]:
+    setting = difference.setting
+    if not gauge.without_zeros().orders:
+        if not gauge.is_flat:
+            raise Inadmissible("The claim compares with something that is zero.")
+        if difference.orders:
+            return False, difference.split()[0]
+        raise UnsupportedError(
+            "What is left is smaller than every power, and the expansions say no more than that."
+        )
+    scale = gauge.split()[0]
+    scale[1].sign()
+    allowed = {"o": {-1}, "O": {-1, 0}, "Theta": {0}}[kind]
+    if difference.terms:
+        side = compare(setting, difference.terms[0][0], scale[0])
+        if side not in allowed:
+            return False, difference.split()[0]
+        if kind == "Theta":
+            difference.split()[0][1].sign()
+        if side == 0 and (kind == "Theta" or not setting.point):
+            return True, difference.split()[0]
+    # For the exact sums to check, an instance must show what lies at the gauge's own order.
+    bound = {-1, 0} if kind == "O" and setting.point else {-1}
+    if any(compare(setting, order, scale[0]) not in bound for order in difference.orders):
+        raise NeedMoreTerms
+    return kind != "Theta", scale
+
+
+def _by_growth(side: int, series: Series) -> tuple[bool, Term | None]:
+    if not series.orders:
+        return False, None
+    order, coefficient = leading = series.split()[0]
+    return compare(series.setting, order, CONSTANT) > 0 and coefficient.sign() == side, leading
+
+
+def _by_sign(kind: Kind, difference: Series) -> tuple[bool, Term | None]:
+    if difference.is_exact and not difference.terms:
+        return 0 in _SIDES[kind], None
+    if not difference.orders:
+        raise UnsupportedError(
+            "The two sides differ by less than every power, and the expansions say no more."
+        )
+    leading = difference.split()[0]
+    return kind != "=" and leading[1].sign() in _SIDES[kind], leading

@@ -1,0 +1,86 @@
+"""Refuting a claim: a simple witness, the right formula, and exact sums that bear it out."""
+
+from dataclasses import replace
+from itertools import islice
+from typing import NoReturn
+
+from asymreg.claims.evidence import agreeing_evidence
+from asymreg.claims.instances import instances
+from asymreg.claims.judgement import Judgement, judge_instance
+from asymreg.claims.results import Evidence, Verdict
+from asymreg.claims.rounding import rounded_decimals
+from asymreg.claims.subjects import Subject
+from asymreg.claims.wording import difference_phrase, expansion_of, parameters_phrase
+from asymreg.errors import AsymregError, UnsupportedError
+from asymreg.symbolic.conditions import merged
+from asymreg.symbolic.regimes import Atlas, Region
+from asymreg.symbolic.results import Regime
+
+_MAX_WITNESSES = 12
+_SECONDS = 3.0
+
+
+class Refuted(Exception):
+    """A witness has been found, at whatever stage."""
+
+    def __init__(
+        self, reason: str, expansion: Regime, evidence: Evidence, notes: list[str]
+    ) -> None:
+        self.reason, self.expansion, self.evidence, self.notes = reason, expansion, evidence, notes
+
+    def verdict(self, blank: Verdict) -> Verdict:
+        checks = (
+            "Derived: the series of both sides, which contradict the claim.",
+            "Sampled: the exact sums at the witness, which agree with those series.",
+        )
+        return replace(
+            blank,
+            status="refuted",
+            reason=" ".join([self.reason, *self.notes]),
+            expansions=(self.expansion,),
+            conditions=self.expansion.conditions,
+            evidence=(self.evidence,),
+            checks=checks,
+        )
+
+
+def refute_in(
+    subject: Subject, atlas: Atlas[Judgement], region: Region[Judgement], deadline: float
+) -> NoReturn:
+    """Raise `Refuted` for a region in which the derivation contradicts the claim."""
+    ((_, conditions, (general,)),) = merged(atlas, [region], id)
+    obstacle = "no simple values of its parameters show that"
+    for witness in islice(instances(subject, region), _MAX_WITNESSES):
+        try:
+            judgement = judge_instance(witness, _SECONDS)
+        except AsymregError:
+            continue
+        if not judgement.holds:
+            others = [next(instances(subject, region, varied=True), witness)]
+            try:
+                refute_at(
+                    witness, judgement, deadline, others, expansion_of(general, subject, conditions)
+                )
+            except UnsupportedError as error:
+                obstacle = f"that could not be borne out. {error}"
+                break
+    raise UnsupportedError(f"The derivation contradicts the claim, but {obstacle.rstrip('.')}.")
+
+
+def refute_at(
+    witness: Subject,
+    judgement: Judgement,
+    deadline: float,
+    others: list[Subject],
+    expansion: Regime | None = None,
+) -> NoReturn:
+    """Raise `Refuted` for an instance that fails. `others` are further instances of the claim."""
+    evidence = agreeing_evidence(witness, judgement, deadline)
+    where = parameters_phrase(witness)
+    reason = f"{f'With {where}, ' if where else ''}{difference_phrase(judgement, witness)}."
+    decimals = rounded_decimals([witness, *others]) if others else []
+    notes = [
+        f"{text} is the right constant, rounded; decimals are read as exact."
+        for text in decimals[:1]
+    ]
+    raise Refuted(reason, expansion or expansion_of(judgement, witness, ()), evidence, notes)

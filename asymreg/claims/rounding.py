@@ -1,0 +1,57 @@
+"""Telling a wrong number from a right one that was rounded."""
+
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+
+from asymreg.claims.judgement import Judgement, judge_instance
+from asymreg.claims.statement import Comparison
+from asymreg.claims.subjects import Subject
+from asymreg.errors import AsymregError
+from asymreg.language.tree import Node, Number, rewrite, walk
+
+_MAX_DECIMALS = 4
+_SECONDS = 0.5
+
+
+def rounded_decimals(instances: list[Subject]) -> list[str]:
+    """The typed decimals whose rounding interval holds the right value, in every instance.
+
+    The right value lies there if the error changes sign between the interval's ends.
+    """
+    claim = instances[0].comparison
+    if claim.kind not in ("o", "O", "Theta", "="):
+        return []
+    numbers = [x for side in (claim.right, claim.left) for x in walk(side) if isinstance(x, Number)]
+    decimals = {x.text: x for x in numbers if "." in x.text}
+    return [
+        text
+        for text, number in list(decimals.items())[:_MAX_DECIMALS]
+        if all(_changes_sign(each, number) for each in instances)
+    ]
+
+
+def _changes_sign(instance: Subject, number: Number) -> bool:
+    half = Fraction(10) ** int(Decimal(number.text).as_tuple().exponent) / 2
+    try:
+        below, typed, above = (
+            _with_value(instance, number, number.value + k * half) for k in (-1, 0, 1)
+        )
+    except AsymregError:
+        return False
+    if typed.holds or not all(each.difference.terms for each in (below, typed, above)):
+        return False
+    (low, a), (high, b) = below.difference.terms[0], above.difference.terms[0]
+    # Moving an exponent always flips the sign, so that counts only if the orders were unequal.
+    right = typed.left - typed.difference
+    is_order_wrong = right.orders[:1] != typed.left.orders[:1]
+    return a.sign() != b.sign() and (low == high or is_order_wrong)
+
+
+def _with_value(instance: Subject, number: Number, value: Fraction) -> Judgement:
+    def moved(node: Node) -> Node | None:
+        return Number(value) if isinstance(node, Number) and node.text == number.text else None
+
+    claim = instance.comparison
+    comparison = Comparison(claim.kind, *(rewrite(each, moved) for each in claim.formulas))
+    return judge_instance(replace(instance, comparison=comparison), _SECONDS)

@@ -1,0 +1,58 @@
+"""What a judgement found, as formulas and phrases."""
+
+from typing import Any
+
+from asymreg.claims.judgement import Judgement
+from asymreg.claims.subjects import Subject
+from asymreg.language.printing import number_text, to_text
+from asymreg.language.tokens import GREEK
+from asymreg.language.tree import ZERO, folded
+from asymreg.symbolic.assembly import limit_of
+from asymreg.symbolic.results import Regime
+from asymreg.symbolic.series import Series, largest, size_at
+from asymreg.symbolic.tidy import orders_expr, term_expr
+
+_LETTERS = {name: letter for letter, name in GREEK.items()}
+
+
+def _regime(series: Series, count: int, subject: Subject, conditions: tuple[Any, ...]) -> Regime:
+    terms = tuple(term_expr(term, subject.large) for term in series.terms[:count])
+    rest = largest(series.setting, series.orders[len(terms) :])
+    return Regime(
+        conditions, terms, orders_expr(rest, series.is_flat, subject.large), limit_of(series)
+    )
+
+
+def expansion_of(judgement: Judgement, subject: Subject, conditions: tuple[Any, ...]) -> Regime:
+    """The left side's series, down to the order at which the claim is decided."""
+    left, setting = judgement.left, judgement.left.setting
+    left = left.without_zeros(len(left.terms))
+    least = size_at(setting, judgement.decisive[0]) if judgement.decisive else None
+    count = sum(least is None or size_at(setting, order) >= least for order, _ in left.terms)
+    return _regime(left, max(1, count), subject, conditions)
+
+
+def difference_phrase(judgement: Judgement, instance: Subject) -> str:
+    """How left − right behaves in an instance, and what the claim would need."""
+    claim = instance.comparison
+    name = to_text(claim.left) if claim.right == ZERO else "left − right"
+    leading = _regime(judgement.difference, 1, instance, ())
+    behaviour = f"~ {leading.in_decimals()}" if leading.terms else f"= {leading.typeset()}"
+    if getattr(judgement.expander, "constants", None):
+        behaviour += " (κ is a positive constant with no closed form)"
+    needs = {"oo": "tend to ∞", "-oo": "tend to −∞", "=": "be exactly 0"}
+    needs |= {kind: f"be {kind}({to_text(folded(claim.gauge))})" for kind in ("o", "O", "Theta")}
+    if claim.kind == "o" and claim.gauge == claim.right:
+        needs["o"] = "be of smaller order than the right side"
+    needed = needs.get(claim.kind, f"be {claim.kind} 0").replace("be o(1)", "tend to 0")
+    return f"{name} {behaviour}, but the claim needs it to {needed}"
+
+
+def parameters_phrase(instance: Subject) -> str:
+    parts = [
+        f"{_LETTERS.get(name, name)} = {number_text(v)}"
+        for name, v in sorted(instance.values.items(), key=lambda x: x[0] != "nu")
+    ]
+    if instance.model is not None:
+        parts.append(f"h² = {instance.model.signal}")
+    return ", ".join(parts)

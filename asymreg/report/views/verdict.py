@@ -1,0 +1,134 @@
+"""How a verdict is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from math import log10
+from typing import TYPE_CHECKING, Any, Literal
+
+import mpmath
+
+from asymreg.claims.results import Evidence, Verdict
+from asymreg.language.printing import number_text
+from asymreg.report.blocks import Block, Bullets, Figure, Formula, Mark, Paragraph, Table, Text
+from asymreg.report.records import fields
+from asymreg.report.style import BLUE, literal
+from asymreg.report.views.derivation import relations
+from asymreg.symbolic.results import Regime
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_TONES: dict[str, Literal["good", "bad", "doubt"]] = {
+    "confirmed": "good",
+    "refuted": "bad",
+    "inconclusive": "doubt",
+}
+
+
+def title(result: Verdict) -> str:
+    return f"A claim, {result.status}"
+
+
+def status_mark(result: Verdict) -> Mark:
+    return Mark(result.status.capitalize(), _TONES[result.status])
+
+
+def blocks(result: Verdict) -> Iterator[Block]:
+    yield Formula(result.claim, result.claim_latex)
+    if result.model is not None and not result.model.is_general:
+        yield Paragraph(("with ", Formula(result.model.description, result.model.latex), "."))
+    yield Paragraph((status_mark(result), ". ", result.reason))
+    for regime in result.expansions:
+        yield from _expansion(result, regime)
+    if result and result.conditions:
+        yield Paragraph(("This assumes ", relations(result.conditions), "."))
+    if result.checks or result.notes:
+        yield Bullets([*result.checks, *result.notes])
+    for evidence in result.evidence:
+        yield _table(evidence)
+    if result.evidence:
+        yield Figure(lambda ax: draw(result, ax), "The exact sums on the way to the limit.")
+
+
+def _expansion(result: Verdict, regime: Regime) -> Iterator[Block]:
+    opening: Text = "The derived form is:" if result else "The right formula is:"
+    if regime.conditions:
+        opening = ("For ", relations(regime.conditions), f", {opening.lower()}")  # type: ignore[union-attr]
+    yield Paragraph(opening)
+    plain, latex = result.quantity
+    yield Formula(f"{plain} = {regime.typeset()}", lambda: f"{latex} = {regime.typeset('latex')}")
+
+
+def _exponent(point: int | Fraction) -> int:
+    return round(log10(point.numerator) - log10(point.denominator))
+
+
+def _label(evidence: Evidence) -> str:
+    parts = [f"{name} = {number_text(value)}" for name, value in evidence.parameters.items()]
+    return ", ".join(parts + ([f"signal {evidence.model.signal}"] if evidence.model else []))
+
+
+def _table(evidence: Evidence) -> Table:
+    columns = {"left": evidence.left, "right": evidence.right, evidence.measure: evidence.measures}
+    if not any(evidence.right):
+        del columns["right"]
+    shown = min(evidence.digits, 20)
+    rows = [
+        [Formula(f"1e{_exponent(point)}", f"10^{{{_exponent(point)}}}")]
+        + [
+            mpmath.nstr(column[k], shown if name in ("left", "right", "left/right") else 8)
+            for name, column in columns.items()
+        ]
+        for k, point in enumerate(evidence.points)
+    ]
+    label = _label(evidence)
+    caption = f"Exact values{f' for {label}' if label else ''}."
+    caption += " The gauge is what stands in the O, o or Theta." * ("gauge" in evidence.measure)
+    return Table(
+        [evidence.variable, *columns], rows, align="r" * (1 + len(columns)), caption=caption
+    )
+
+
+def draw(result: Verdict, ax: Axes) -> None:
+    """The size of what the claim is about, in decades, since n may be far past a float's range."""
+    for k, evidence in enumerate(result.evidence):
+        is_ratio = evidence.measure == "left/right"
+        sizes = [abs(mpmath.fsub(value, int(is_ratio), exact=True)) for value in evidence.measures]
+        points = [
+            (abs(_exponent(p)), float(mpmath.log10(s)))
+            for p, s in zip(evidence.points, sizes, strict=True)
+            if s > 0
+        ]
+        style: dict[str, Any] = {"color": BLUE} if not k else {}
+        ax.plot(
+            [x for x, _ in points],
+            [y for _, y in points],
+            marker="o",
+            label=literal(_label(evidence)),
+            **style,
+        )
+        ax.set_xlabel("log₁₀ n" if evidence.variable == "n" else "log₁₀ (1/t)")
+        ax.set_ylabel(f"log₁₀ |{evidence.measure}{' − 1' * is_ratio}|")
+    if any(map(_label, result.evidence)):
+        ax.legend(fontsize="x-small", frameon=False)
+
+
+def record(result: Verdict) -> dict[str, Any]:
+    names = (
+        "name",
+        "status",
+        "claim",
+        "model",
+        "reason",
+        "formula",
+        "conditions",
+        "checks",
+        "notes",
+    )
+    evidence = [
+        fields(each) | {"points": [f"1e{_exponent(p)}" for p in each.points]}
+        for each in result.evidence
+    ]
+    return {name: getattr(result, name) for name in names} | {"evidence": evidence}
