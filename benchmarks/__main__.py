@@ -1,10 +1,11 @@
 """Time each feature beside its peer, and print the ratios as a Markdown table."""
 
+import compileall
 import os
 import pkgutil
 import platform
 from collections.abc import Iterator
-from importlib import import_module, metadata
+from importlib import import_module, metadata, util
 from pathlib import Path
 
 import click
@@ -72,6 +73,9 @@ def show(cells: list[str]) -> None:
 @click.option("-k", "pattern", default="", help="Only the cases whose name contains this.")
 @click.option("--quick", is_flag=True, help="Leave out the largest cases.")
 def main(parts: tuple[str, ...], pattern: str, quick: bool) -> None:
+    # Where Python may not write bytecode, every new process would time its compiler.
+    for package in ("asymreg", "numpy", "scipy", "skimage", "sympy", "mpmath", "click"):
+        compileall.compile_dir(Path(str(util.find_spec(package).origin)).parent, quiet=2)
     click.echo(hardware())
     for part in parts or PARTS:
         click.echo(f"\n### {part}\n")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 import click
@@ -38,7 +39,7 @@ def verify(claim: str, model: Model | None, rules: dict[str, Rule], output: Outp
     """
     import asymreg as ar
 
-    is_file = claim.lower().endswith(".toml")
+    is_file = claim.lower().endswith(".toml") or os.path.isfile(claim)  # noqa: PTH113
     if is_file and (model or rules):
         raise InputError(f"A claims file states its own models and rules; put them in {claim}.")
     output.check(ar.Verdicts if is_file else ar.Verdict, [claim] if is_file else [])

@@ -23,6 +23,8 @@ _MODEL_OPTIONS = {
     "response": ("FORMULA", "m_i^2 h_i^2 / n, in place of the signal."),
     "spectrum": ("FORMULA", 'm_i^2 / n, such as "exp(-i)", in place of the power law.'),
 }
+_NO_SYMBOLS = ("self", "summand")
+"""Names that the functions which take `--set` as keywords already use."""
 
 
 class FormulaCommand(click.Command):
@@ -47,7 +49,7 @@ def _assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) 
     values: dict[str, str] = {}
     for text in texts:
         name, _equals, value = (part.strip() for part in text.partition("="))
-        if not (name.isidentifier() and value):
+        if not (name.isidentifier() and value) or name in _NO_SYMBOLS:
             raise click.BadParameter(f"write NAME=VALUE, as in s=3, not '{text}'.")
         values = with_values(values, **{GREEK.get(name, name): value})
     return values
@@ -81,6 +83,8 @@ def with_model(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]
         def gathered(values: dict[str, str], **others: Any) -> None:
             from asymreg.model.model import Model
 
+            if isinstance(others["rules"], dict):
+                others["rules"], values = _bound(others["rules"], values)
             given = with_values(values, **{name: others.pop(name) for name in names})
             command(model=Model(**given) if given else None, **others)
 
@@ -91,6 +95,18 @@ def with_model(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]
         return decorated
 
     return decorate
+
+
+def _bound(
+    rules: dict[str, Rule], values: dict[str, str]
+) -> tuple[dict[str, Rule], dict[str, str]]:
+    """The user's rules with the values of their parameters, and the values left for the model."""
+    bound = {
+        name: rule(**{each: values[each] for each in rule.parameters if each in values})
+        for name, rule in rules.items()
+    }
+    used = {each for rule in rules.values() for each in rule.parameters}
+    return bound, {name: value for name, value in values.items() if name not in used}
 
 
 def _named_rules(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Rule]:

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from asymreg.cli import claims, experiments, restore, theory
-from asymreg.cli.streams import prepare_streams, say, silence_stdout
+from asymreg.cli.streams import prepare_streams, say, silence
 from asymreg.errors import AsymregError
 
 # Status 1 means "refuted", so nothing else may end with it, as Python and click both would.
@@ -34,8 +34,12 @@ class Program(click.Group):
 
     def main(self, *args: Any, **options: Any) -> Any:
         prepare_streams()
-        # On Windows click would expand the * and ~ of formulas as if they were in files' names.
-        return super().main(*args, **options, windows_expand_args=False)
+        try:
+            # On Windows click would expand the * of a formula as if it were in a file's name.
+            return super().main(*args, **options, windows_expand_args=False)
+        except BrokenPipeError:  # While click printed a usage error.
+            silence(sys.stderr)
+            sys.exit(REFUSED)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with self.failures_reported(ctx):
@@ -62,10 +66,10 @@ class Program(click.Group):
             say("Interrupted.")
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:
-            silence_stdout()
+            silence(sys.stdout)
             ctx.exit(PIPE_CLOSED)
         except Exception:
-            traceback.print_exc(file=sys.stderr)
+            say(traceback.format_exc())
             say("This is a fault in asymreg. Please report it, with the command that you ran.")
             ctx.exit(FAULT)
 

@@ -11,7 +11,7 @@ from asymreg.cli.pictures import penalty_from
 from asymreg.errors import AsymregError, InputError
 from asymreg.files import split_selection
 from asymreg.images import psfs
-from asymreg.images.arrays import Array, has_samples
+from asymreg.images.arrays import Array, has_samples, shape_text
 from asymreg.images.picture import Picture
 from asymreg.images.reading import load
 from asymreg.images.writing import check_writable, save
@@ -60,7 +60,9 @@ class Done:
 
 def restore_file(source: str, target: Path, job: Job, inputs: Sequence[str]) -> Done:
     pictures = load(source)
-    check_writable(target, pictures, inputs)
+    kind = check_writable(target, pictures, inputs)
+    if job.as_float and "float32" not in kind.types:
+        raise InputError(f"Cannot write {target}: {kind.name} cannot hold floats; use TIFF.")
     kernels = _kernels(job, pictures)
     truths = _paired(load(job.truth), pictures, job.truth) if job.truth else [None] * len(pictures)
     restored, records, blocks, rows, notes = [], [], [], [], []
@@ -132,6 +134,12 @@ def _restored(
     # A radio map, for one, has axes of length one for frequency and polarisation.
     idle = [axis for axis, side in enumerate(colours.shape) if side == 1 and axis not in axes]
     axes += idle[: max(colours.ndim - len(axes) - kernel.ndim, 0)]
+    if job.channel_axis is None and _blurred_axes(picture, None) - len(idle) == kernel.ndim + 1:
+        raise InputError(
+            f"The image is a stack, {shape_text(colours.shape)}, and the PSF is "
+            f"{shape_text(kernel.shape)}. Give a PSF with one more axis, such as gaussian:2,1,1, "
+            "or restore the frames apart with --channel-axis 0."
+        )
     last = list(range(-len(axes), 0))
 
     def folded(array: Array) -> Array:

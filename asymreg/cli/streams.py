@@ -7,8 +7,8 @@ import sys
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, TextIO
 
 from asymreg.errors import InputError
 from asymreg.progress import tracked_by
@@ -44,9 +44,9 @@ def prepare_streams() -> None:
             stream.reconfigure(errors="asymreg.spell_out")
 
 
-def silence_stdout() -> None:
-    """Python flushes standard output as it exits, and would meet the same failure again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def silence(stream: TextIO) -> None:
+    """Python flushes a stream as it exits, and would meet the same failure again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def emit(text: str) -> None:
@@ -54,7 +54,7 @@ def emit(text: str) -> None:
     try:
         print(text, flush=True)
     except OSError as error:
-        silence_stdout()
+        silence(sys.stdout)
         if not isinstance(error, BrokenPipeError):
             raise InputError(f"Cannot write the result: {error.strerror}.") from None
 
@@ -62,8 +62,10 @@ def emit(text: str) -> None:
 def say(message: str) -> None:
     """Print a message. A file's name may hold an escape sequence, which a terminal would obey."""
     shown = "".join(each if each.isprintable() or each == "\n" else " " for each in message)
-    with suppress(OSError):
+    try:
         print(shown, file=sys.stderr, flush=True)
+    except OSError:
+        silence(sys.stderr)
 
 
 @contextmanager

@@ -162,7 +162,7 @@ def sum_(
     """
     import asymreg as ar
 
-    given = with_values(values, t=t, nu=nu, terms=terms, digits=digits)
+    given: dict[str, Any] = with_values(values, t=t, nu=nu, terms=terms, digits=digits)
     if {"t", "digits"} & given.keys():
         if latex or "terms" in given:
             raise InputError(

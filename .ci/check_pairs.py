@@ -1,0 +1,37 @@
+"""Check that each executed notebook in a folder has the same cells as its jupytext source."""
+
+import sys
+from pathlib import Path
+
+import jupytext
+
+
+def cells(path: Path) -> list[tuple[str, str, list[str]]]:
+    notebook = jupytext.read(path)
+    return [(c.cell_type, c.source.strip(), c.metadata.get("tags", [])) for c in notebook.cells]
+
+
+def problem(notebook: Path, sources: list[Path]) -> str | None:
+    if not notebook.exists() or len(sources) != 1:
+        return "needs one .ipynb file and one source"
+    if cells(notebook) != cells(sources[0]):
+        return f"differs from {sources[0]}; run jupytext --sync --execute on the newer"
+    code = [cell for cell in jupytext.read(notebook).cells if cell.cell_type == "code"]
+    if any(cell.execution_count is None and cell.source.strip() for cell in code):
+        return "was saved without being run"
+    return None
+
+
+def main(folder: Path) -> int:
+    files = [p for p in folder.iterdir() if p.suffix in (".ipynb", ".py", ".md")]
+    files = [p for p in files if p.suffix == ".ipynb" or "jupytext:" in p.read_text("utf-8")]
+    status = 0
+    for notebook in sorted({path.with_suffix(".ipynb") for path in files}):
+        found = problem(notebook, [p for p in files if p.stem == notebook.stem and p != notebook])
+        print(notebook, found or "agrees with its source")
+        status |= found is not None
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
