@@ -5,7 +5,7 @@ from functools import reduce
 
 from asymreg.errors import NoSolutionError, UnsupportedError
 from asymreg.language.rules import Rule
-from asymreg.symbolic.envelope import Envelope, scout
+from asymreg.symbolic.envelope import Envelope
 from asymreg.symbolic.equations import Factor, moment_expr, vanishing_factors
 from asymreg.symbolic.inversion import Root, invert
 from asymreg.symbolic.mellin import STAYS_POSITIVE, OutsideTheorem
@@ -78,7 +78,7 @@ def _minima(factor: Factor, sums: ModelSums) -> Iterator[Root]:
             if stretch % 2 and (slope_at(stretch), slope_at(stretch + 1)) != (1, -1):
                 continue
             root = invert(sums, factor.expr, crossing)
-            if scout(sums, factor.cofactor, root.t).terms[0][1].sign() == crossing.above.side:
+            if sums.evaluate(factor.cofactor, root.t).split()[0][1].sign() == crossing.above.side:
                 yield root
 
     found = list(in_stretch(_THEOREM_STRETCH))

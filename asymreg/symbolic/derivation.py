@@ -14,7 +14,7 @@ from asymreg.symbolic.quantities import Quantities, question_about
 from asymreg.symbolic.results import Derivation, Step
 from asymreg.symbolic.series import Series
 from asymreg.symbolic.setting import Setting
-from asymreg.symbolic.steps import relation, rule_steps
+from asymreg.symbolic.steps import ASYMPTOTIC, rule_steps, written
 from asymreg.symbolic.tidy import term_expr
 from asymreg.symbols import n
 
@@ -109,14 +109,10 @@ def finite_sums(quantities: Quantities, result: Series) -> tuple[Any, ...]:
 def _steps(tree: Node, quantities: Quantities, series: Series) -> list[Step]:
     steps = []
     for rule, root in quantities.roots.items():
-        steps += rule_steps(
-            rule, root, quantities.sums, (f"λ_{rule.label}", to_latex(Choice(rule)))
-        )
+        steps += rule_steps(rule, root, quantities.sums)
     if not failed_hypotheses(quantities):
         steps.append(Step("The Theorem's hypotheses hold for each λ here: λ → 0 and nλ^(1/ν) → ∞."))
     if series.terms and not isinstance(tree, Choice):
         text = "Put the series of each λ into the quantity, and expand."
-        steps.append(
-            relation(text, (to_text(tree), to_latex(tree)), "~", term_expr(series.terms[0]))
-        )
+        steps.append(Step(text, (written(tree), ASYMPTOTIC, term_expr(series.terms[0]))))
     return steps

@@ -6,18 +6,23 @@ root can lie only where two lines of opposite sign cross on top: Newton's polygo
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
+from math import inf
 from typing import Any
 
 import sympy
 from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
-from asymreg.symbolic.coefficients import Coefficient, atom, opaque
+from asymreg.model.model import Model
+from asymreg.symbolic.cells import Point
+from asymreg.symbolic.coefficients import Coefficient, atom, opaque, sample_values
+from asymreg.symbolic.implicit import brackets
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.scalars import Scalar
-from asymreg.symbolic.series import Series, size_at, term
+from asymreg.symbolic.series import Series, Term, size_at, term
 from asymreg.symbolic.setting import NeedMoreTerms, Setting
 
 U = sympy.Dummy("u", positive=True)
@@ -43,16 +48,26 @@ class Crossing:
     below: Line
 
 
+@dataclass(frozen=True)
+class _Probe:
+    """The dominant terms at one θ: their power of n, their lines, and their sum."""
+
+    height: Any
+    lines: tuple[Line, ...]
+    whole: Coefficient
+
+
 def trial(setting: Setting, theta: Scalar, logs: Scalar = 0) -> Series:
     """t = u·n^(−θ) log(n)^(−logs)."""
     return term(opaque(setting, U, 1), (-theta, -logs * mpq(1), mpq(0)))
 
 
-def by_power_of_u(coefficient: Coefficient) -> dict[Scalar, Coefficient]:
+def by_power_of_u(coefficient: Coefficient) -> dict[Scalar, Coefficient] | None:
+    """A coefficient as Σ A u^power; None if u is also under a root or a logarithm."""
     setting = coefficient.setting
     u = atom(setting, U, 1)
     if any(base is not u and base.expr.has(U) for base in coefficient.atoms):
-        raise UnsupportedError("The dominant balance is transcendental, and has no closed form.")
+        return None
     groups: dict[Scalar, dict[Any, Scalar]] = defaultdict(dict)
     for monomial, rational in coefficient.terms.items():
         power = dict(monomial).get(u, mpq(0))
@@ -61,16 +76,21 @@ def by_power_of_u(coefficient: Coefficient) -> dict[Scalar, Coefficient]:
     return {power: part for power, part in parts.items() if not part.is_zero()}
 
 
-def scout(sums: ModelSums, expr: Any, t: Series) -> Series:
-    """The first terms of an expression at the setting's point alone, which is quick."""
+@lru_cache(512)
+def _scout(
+    model: Model, equation: Any, ring: Any, point: Point, fixed: tuple[Any, ...]
+) -> ModelSums:
+    """A setting of its own for each equation, which remembers what it has seen for later calls."""
+    return ModelSums(model, Setting(ring, point, dict(fixed), 2, inf, is_scouting=True))
+
+
+def _dominant_terms(scout: ModelSums, equation: Any, theta: Any) -> list[Term]:
+    setting, t = scout.setting, trial(scout.setting, theta)
     for size in (2, 4, 8):
-        try:
-            with sums.setting.working(size, scouting=True):
-                series = sums.evaluate(expr, t).without_zeros()
-                series.split()
-                return series
-        except NeedMoreTerms:
-            continue
+        with setting.working(size), suppress(NeedMoreTerms):
+            series = scout.evaluate(equation, t).without_zeros()
+            top = size_at(setting, series.split()[0][0])
+            return [each for each in series.terms if size_at(setting, each[0]) == top]
     raise UnsupportedError("The rule's equation cancels to every order that was examined.")
 
 
@@ -78,26 +98,40 @@ class Envelope:
     """The dominant terms of one equation, from t → ∞ down to far below n^(−ν)."""
 
     def __init__(self, sums: ModelSums, equation: Any) -> None:
+        setting = sums.setting
         self._sums, self._equation = sums, equation
-        self._lines_at = cache(self._find_lines)
-        nu = sums.setting.at(sums.nu)
+        self._scout = _scout(
+            sums.model, equation, setting.ring, setting.point, tuple(setting.fixed.items())
+        )
+        nu = setting.at(sums.nu)
         self.knots = [-_FAR, -_NEAR, _NEAR, nu - _NEAR, nu + _NEAR, nu + _FAR]
         """The stretches between these are: λ grows, is constant, is as the Theorem assumes,
         is of order n^(−ν), and is smaller still."""
 
     def line(self, theta: Any) -> Line:
-        return self._lines_at(theta)[0]
+        """The dominant term at a θ where there is only one."""
+        lines = self._probe(theta).lines
+        if not lines:
+            raise UnsupportedError("The rule's equation has no simple dominant balance.")
+        return lines[0]
 
-    def _find_lines(self, theta: Any) -> list[Line]:
-        setting = self._sums.setting
-        t = setting.remembered(("trial", theta), lambda: trial(setting, theta))
-        terms = scout(self._sums, self._equation, t).terms
-        return [
+    def _probe(self, theta: Any) -> _Probe:
+        scout = self._scout.setting
+        scout.deadline = self._sums.setting.deadline
+        probe = scout.remembered(("probe", theta), lambda: self._look(theta))
+        self._sums.setting.adopt(scout)
+        return probe
+
+    def _look(self, theta: Any) -> _Probe:
+        terms = _dominant_terms(self._scout, self._equation, theta)
+        lines = tuple(
             Line(order[0] + slope * theta, slope, order[1], part.sign())
             for order, coefficient in terms
-            if size_at(setting, order) == size_at(setting, terms[0][0])
-            for slope, part in by_power_of_u(coefficient).items()
-        ]
+            for slope, part in (by_power_of_u(coefficient) or {}).items()
+        )
+        at = self._scout.setting.at
+        whole = sum((coefficient for _, coefficient in terms[1:]), terms[0][1])
+        return _Probe(at(terms[0][0][0]), lines, whole)
 
     def crossings(self, stretch: int) -> Iterator[Crossing]:
         """The changes of sign in one stretch, from the largest t down."""
@@ -128,13 +162,21 @@ class Envelope:
             raise UnsupportedError("The rule's equation has no simple dominant balance.")
         theta = (above.level - below.level) / (above.slope - below.slope)
         here = at(theta) if start < at(theta) < stop else (start + stop) / 2
-        lines = self._lines_at(here)
-        if here != at(theta) or at(lines[0].level - lines[0].slope * here) != at(
-            above.level - above.slope * here
-        ):
-            yield from self._between(start, above, here, lines[0], depth - 1)
-            yield from self._between(here, lines[0], stop, below, depth - 1)
+        probe = self._probe(theta if here == at(theta) else here)
+        if here != at(theta) or probe.height != at(above.level - above.slope * here):
+            middle = self.line(here)
+            yield from self._between(start, above, here, middle, depth - 1)
+            yield from self._between(here, middle, stop, below, depth - 1)
         elif above.side != below.side:
             yield Crossing(theta, above, below)
-        elif any(line.side != above.side for line in lines):
-            raise UnsupportedError("Three terms of the rule's equation balance at once.")
+        elif {line.side for line in probe.lines} != {above.side} and sign_changes(probe.whole):
+            raise UnsupportedError(
+                "The rule has two roots of the same order, and derive needs one."
+            )
+
+
+def sign_changes(coefficient: Coefficient) -> list[tuple[float, float]]:
+    """Brackets of the roots in u of a coefficient, at the setting's point."""
+    expr = coefficient.as_expr()
+    values = sample_values(expr.free_symbols - {U}, coefficient.setting)
+    return brackets(expr.xreplace(values), U)

@@ -1,10 +1,11 @@
-"""From a dominant balance to the whole series of the root, by Lagrange's inversion formula."""
+"""From a dominant balance to the whole series of the root."""
 
 from dataclasses import dataclass
 from functools import cache
 from math import factorial
 from typing import Any
 
+import sympy
 from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
@@ -18,10 +19,21 @@ from asymreg.symbolic.coefficients import (
     opaque,
     product,
 )
-from asymreg.symbolic.envelope import Crossing, U, by_power_of_u, trial
+from asymreg.symbolic.envelope import Crossing, U, by_power_of_u, sign_changes, trial
+from asymreg.symbolic.implicit import positive_root
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.scalars import Scalar
-from asymreg.symbolic.series import Series, Term, compose, monomial, raised, term
+from asymreg.symbolic.series import (
+    LOG_LOG_N,
+    Series,
+    Term,
+    compare,
+    compose,
+    monomial,
+    raised,
+    term,
+)
+from asymreg.symbolic.setting import NeedMoreTerms
 
 
 @dataclass(frozen=True)
@@ -35,26 +47,33 @@ class Root:
 
 
 def invert(sums: ModelSums, equation: Any, crossing: Crossing) -> Root:
-    """Solve an equation near a crossing.
-
-    Divided by one of its two dominant terms, it reads x = x₀ + ψ(x), where x = u^d and ψ is
-    small. Then u = u₀ + Σ_k (d/dx)^(k−1) [ψ^k du/dx]/k!, at x₀.
-    """
-    setting = sums.setting
+    """Solve an equation near a crossing."""
     gap = crossing.above.slope - crossing.below.slope
     logs = (crossing.above.logs - crossing.below.logs) / gap if gap else 0
-    guess = trial(setting, crossing.theta, logs)
-    (order, dominant), small = sums.evaluate(equation, guess).split()
-    groups = by_power_of_u(dominant)
-    if len(groups) != 2:
-        raise UnsupportedError(
-            f"{len(groups)} terms of the rule's equation balance at once; derive needs two."
-        )
-    (high, a), (low, b) = sorted(groups.items(), key=lambda each: -setting.at(each[0]))
+    guess = trial(sums.setting, crossing.theta, logs)
+    balance, small = sums.evaluate(equation, guess).split()
+    groups = by_power_of_u(balance[1]) or {}
+    ordered = sorted(groups.items(), key=lambda each: -sums.setting.at(each[0]))
+    order = guess.terms[0][0]
+    if len(ordered) == 2:
+        t = _lagrange(ordered, small * monomial(sums.setting, raised(balance[0], -1)))
+        return Root(t * monomial(sums.setting, order), equation, guess, balance)
+    start = term(_only_root(balance[1], ordered), order)
+    return Root(_term_by_term(sums, equation, start), equation, guess, balance)
+
+
+def _lagrange(dominant: list[tuple[Scalar, Coefficient]], small: Series) -> Series:
+    """The root u of A u^high + B u^low + small.
+
+    With x = u^d and d = high − low, that reads x = x₀ + ψ(x), and then
+    u = u₀ + Σ_k (d/dx)^(k−1) [ψ^k du/dx]/k!, at x₀.
+    """
+    setting = small.setting
+    (high, a), (low, b) = dominant
     d, u = high - low, opaque(setting, U, 1)
     setting.sign(d)
     inverse = a**-1 * -1
-    psi = small * term(inverse * u**-low, raised(order, -1))
+    psi = small * (inverse * u**-low)
     du_dx = u ** (1 - d) * (1 / d)
     at_root = _Substitution((b * inverse) ** (1 / d))
 
@@ -64,8 +83,45 @@ def invert(sums: ModelSums, equation: Any, crossing: Crossing) -> Root:
             series = series.map(lambda each: _derivative(each) * du_dx)
         return series.map(at_root) * mpq(1, factorial(k))
 
-    t = compose(psi, lagrange_term) * monomial(setting, guess.terms[0][0])
-    return Root(t, equation, guess, (order, dominant))
+    return compose(psi, lagrange_term)
+
+
+def _only_root(dominant: Coefficient, powers: list[tuple[Scalar, Coefficient]]) -> Coefficient:
+    """The positive root u of a balance of three terms or more; in closed form if quadratic."""
+    if len(powers) == 3 and powers[0][0] + powers[2][0] == 2 * powers[1][0]:
+        (high, a), (middle, b), (_, c) = powers
+        radical = (b * b + a * c * -4) ** mpq(1, 2) * a.sign()
+        return ((radical + b * -1) * (a * 2) ** -1) ** (1 / (high - middle))
+    if len(sign_changes(dominant)) != 1:
+        raise UnsupportedError("The rule's dominant balance does not have exactly one root.")
+    u = sympy.Symbol("u", positive=True)
+    function = sympy.Lambda(u, dominant.as_expr().xreplace({U: u}))
+    return opaque(dominant.setting, positive_root(function), 1)
+
+
+def _term_by_term(sums: ModelSums, equation: Any, t: Series) -> Series:
+    """Improve a root by Newton's method with a fixed slope, one term at a time."""
+    setting = sums.setting
+
+    def residual(at: Series) -> Series:
+        return sums.evaluate(equation, at).without_zeros()
+
+    # A relative change of 1/log log n is small, yet larger than any other correction.
+    nudge = monomial(setting, raised(LOG_LOG_N, -1))
+    (order, coefficient), _ = residual(t + t * nudge).split()
+    assumed = list(setting.inequalities)
+    step = t * nudge * term(coefficient**-1 * -1, raised(order, -1))
+    # The slope at the only root has the sign that the crossing gave it: that is no new assumption.
+    setting.inequalities = assumed
+    for _ in range(setting.size - 1):
+        correction = residual(t) * step
+        if not correction.terms:
+            break
+        t += Series(setting, correction.split()[:1])
+    error = (residual(t) * step).bound()
+    if any(compare(setting, t.terms[0][0], order) <= 0 for order in error.rest):
+        raise NeedMoreTerms
+    return t + error
 
 
 def _split(monomial: Any, setting: Any) -> tuple[Scalar, Scalar, dict[Any, Scalar]]:

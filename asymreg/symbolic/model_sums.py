@@ -24,7 +24,7 @@ class ModelSums:
     """A model in one setting, where its spectrum is n c⁻¹ i^(−ν)."""
 
     def __init__(self, model: Model, setting: Setting) -> None:
-        self.setting = setting
+        self.model, self.setting = model, setting
         self._decay = to_expr(model.decay)
         self._signal = None if model.h2 is None else to_expr(model.h2)
         (factor, power, weight), *others = split_weight(self._decay)
@@ -83,7 +83,7 @@ class ModelSums:
 
     def _moment(self, stand_in: Any, scale: Scale) -> Series:
         return self.setting.remembered(
-            ("moment", stand_in, scale.t, self.setting.mode),
+            ("moment", stand_in, scale.t, self.setting.size),
             lambda: self._expand(stand_in.moment, scale),
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import mpmath
 import sympy
@@ -16,15 +16,24 @@ from asymreg.model.model import Model
 from asymreg.symbolic import typeset
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Step:
     """One step of a derivation: what is done, and the formula that results."""
 
     text: str
-    plain: str = ""
-    latex: str = ""
+    parts: tuple[Any, ...] = ()
+    """The formula from left to right: SymPy expressions, and pairs of plain text and LaTeX."""
 
-    def __str__(self) -> str:
-        return f"{self.text}\n    {self.plain}" if self.plain else self.text
+    @property
+    def plain(self) -> str:
+        return " ".join(x[0] if isinstance(x, tuple) else typeset.plain(x) for x in self.parts)
+
+    @property
+    def latex(self) -> str:
+        return " ".join(x[1] if isinstance(x, tuple) else typeset.latex(x) for x in self.parts)
+
+    def __repr__(self) -> str:
+        return "\n    ".join(filter(None, (self.text, self.plain)))
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,14 @@ class Setting:
     """Parameters at a point, the signs assumed there, and how many terms a series keeps."""
 
     def __init__(
-        self, ring: Any, point: Point, fixed: Mapping[Any, Any], size: int, deadline: float
+        self,
+        ring: Any,
+        point: Point,
+        fixed: Mapping[Any, Any],
+        size: int,
+        deadline: float,
+        *,
+        is_scouting: bool = False,
     ) -> None:
         self.ring, self.point, self.size, self.deadline = ring, point, size, deadline
         self.fixed = fixed
@@ -61,7 +68,8 @@ class Setting:
         """Each b_k that has stood for a sum over a general smooth signal, with its k."""
         self.samples: dict[Any, Any] = {}
         """Values for constants that are symbols here, but are known from elsewhere."""
-        self.is_scouting = False
+        self.is_scouting = is_scouting
+        """A scout asks only what is largest at the point, and records no order of exponents."""
         self._memo: dict[Hashable, Any] = {}
         self._values: dict[Ratio, Any] = {}
         self._edges: tuple[list[Point], dict[Ratio, list[Any]]] | None = None
@@ -72,20 +80,21 @@ class Setting:
             self._memo[key] = compute()
         return self._memo[key]
 
-    @property
-    def mode(self) -> Hashable:
-        """What a remembered series depends on."""
-        return self.size, self.is_scouting
-
     @contextmanager
-    def working(self, size: int, *, scouting: bool | None = None) -> Iterator[None]:
-        """Keep `size` terms. While scouting, the order of exponents is not recorded."""
-        before = self.size, self.is_scouting
-        self.size, self.is_scouting = size, self.is_scouting if scouting is None else scouting
+    def working(self, size: int) -> Iterator[None]:
+        """Keep `size` terms for a while."""
+        before, self.size = self.size, size
         try:
             yield
         finally:
-            self.size, self.is_scouting = before
+            self.size = before
+
+    def adopt(self, other: Setting) -> None:
+        """Assume all that another setting, at the same point, has assumed."""
+        for factor, side in other.signs.items():
+            if not self._keeps_its_sign(factor):
+                self._assume(factor, side)
+        self.inequalities += [each for each in other.inequalities if each not in self.inequalities]
 
     def check_time(self) -> None:
         if time.thread_time() > self.deadline:
@@ -168,11 +177,11 @@ class Setting:
 
 
 def remembered(function: Callable[..., Value]) -> Callable[..., Value]:
-    """Cache a function of a setting in that setting, apart for each size and for scouting."""
+    """Cache a function of a setting in that setting, apart for each size."""
 
     @wraps(function)
     def cached(setting: Setting, *arguments: Hashable) -> Value:
-        key = function, arguments, setting.mode
+        key = function, arguments, setting.size
         return setting.remembered(key, lambda: function(setting, *arguments))
 
     return cached

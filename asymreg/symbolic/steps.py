@@ -6,8 +6,7 @@ import sympy
 
 from asymreg.language.printing import to_latex, to_text
 from asymreg.language.rules import Rule
-from asymreg.language.tree import Call
-from asymreg.symbolic import typeset
+from asymreg.language.tree import Call, Choice, Node
 from asymreg.symbolic.envelope import U
 from asymreg.symbolic.equations import MomentSymbol, expectation
 from asymreg.symbolic.inversion import Root
@@ -17,65 +16,46 @@ from asymreg.symbolic.series import Term, raised, times
 from asymreg.symbolic.tidy import term_expr
 from asymreg.symbols import t
 
-
-def relation(text: str, left: tuple[str, str], sign: str, right: Any) -> Step:
-    """A step that states `left sign right`, with `left` already in plain text and in LaTeX."""
-    latex_sign = r"\sim" if sign == "~" else sign
-    return Step(
-        text,
-        f"{left[0]} {sign} {typeset.plain(right)}",
-        f"{left[1]} {latex_sign} {typeset.latex(right)}",
-    )
+EQUALS, ASYMPTOTIC = ("=", "="), ("~", r"\sim")
 
 
-def both(expr: Any) -> tuple[str, str]:
-    return typeset.plain(expr), typeset.latex(expr)
+def written(formula: Node) -> tuple[str, str]:
+    return to_text(formula), to_latex(formula)
 
 
-def rule_steps(rule: Rule, root: Root, sums: ModelSums, name: tuple[str, str]) -> list[Step]:
-    equation = root.equation.xreplace(
-        {each: expectation(each.moment) for each in root.equation.atoms(MomentSymbol)}
-    )
-    moments = sorted(
-        equation.atoms(MomentSymbol), key=lambda each: (-each.moment.h2, str(each.moment))
-    )
+def rule_steps(rule: Rule, root: Root, sums: ModelSums) -> list[Step]:
+    means = {each: expectation(each.moment) for each in root.equation.atoms(MomentSymbol)}
+    equation = root.equation.xreplace(means)
+    moments = sorted(equation.atoms(MomentSymbol), key=lambda x: (-x.moment.h2, str(x.moment)))
     labels = {each: sympy.Symbol(f"S{k}") for k, each in enumerate(moments, 1)}
-    how = (
-        "Differentiate with λ dφ/dλ = −φ(1−φ), drop the factors that cannot vanish, and put"
-        if rule.kind == "minimize"
-        else "Take one side from the other, and put"
-    )
+    if rule.kind == "minimize":
+        how = "Differentiate, using λ dφ/dλ = −φ(1 − φ), and drop factors that cannot vanish."
+    else:
+        how = "Bring everything to one side."
     steps = [
-        Step(f"The rule {rule.label}.", rule.statement, rule.latex),
-        relation(
-            f"{how} E y² = m²h² + σ². That leaves an equation in moments.",
-            both(equation.xreplace(labels)),
-            "=",
-            0,
+        Step(f"The rule {rule.label} is:", ((rule.statement, rule.latex),)),
+        Step(
+            f"{how} Take expectations, with E y² = m²h² + σ². That leaves an equation in sums:",
+            (equation.xreplace(labels), EQUALS, sympy.S.Zero),
         ),
     ]
-    intro = "With t = cλ and φ = 1/(1 + t i^ν), the Mellin transform expands each moment."
+    intro = "With t = cλ, φ is 1/(1 + t·i^ν), and the Mellin transform expands each sum:"
     for each in moments:
-        label, summed = both(labels[each]), Call("sum", (each.moment.summand,))
-        left = f"{label[0]} = {to_text(summed)}", f"{label[1]} = {to_latex(summed)}"
-        series = sums.evaluate(each, root.guess)
-        shown = series.terms[: 1 if each.moment.p or each.moment.h2 else 2]
-        steps.append(relation(intro, left, "~", sympy.Add(*(_in_t(term, root) for term in shown))))
+        summed = written(Call("sum", (each.moment.summand,)))
+        shown = sums.evaluate(each, root.guess).terms[: 1 if each.moment.p or each.moment.h2 else 2]
+        expansion = sympy.Add(*(_in_t(term, root) for term in shown))
+        steps.append(Step(intro, (labels[each], EQUALS, summed, ASYMPTOTIC, expansion)))
         intro = ""
-    first = root.t * sums.c**-1
+    name = f"λ_{rule.label}", to_latex(Choice(rule))
     return [
         *steps,
-        relation(
-            "The two terms that can balance, and outweigh all others, are these.",
-            both(_in_t(root.balance, root)),
-            "=",
-            0,
+        Step(
+            "These terms of the equation can balance, and they outweigh all the others:",
+            (_in_t(root.balance, root), EQUALS, sympy.S.Zero),
         ),
-        relation(
-            "Solve for λ = t/c. Lagrange inversion gives the further terms.",
-            name,
-            "~",
-            term_expr(first.terms[0]),
+        Step(
+            "Solve that for λ = t/c. Inverting the whole series gives the further terms.",
+            (name, ASYMPTOTIC, term_expr((root.t * sums.c**-1).terms[0])),
         ),
     ]
 

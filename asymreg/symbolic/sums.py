@@ -21,7 +21,7 @@ from asymreg.symbolic.regimes import Question
 from asymreg.symbolic.results import Derivation, Step
 from asymreg.symbolic.series import N, Series, monomial, raised, total
 from asymreg.symbolic.setting import Inadmissible, Setting
-from asymreg.symbolic.steps import both, relation
+from asymreg.symbolic.steps import ASYMPTOTIC, written
 from asymreg.symbolic.summands import Piece, pieces
 from asymreg.symbolic.tidy import term_expr
 from asymreg.symbolic.weights import Weight, split_weight
@@ -149,19 +149,16 @@ def _summand(call: Call, setting: Setting) -> Any:
 def _steps(whole: Call, series: Series) -> list[Step]:
     steps = []
     for piece in pieces(_summand(whole, series.setting)):
-        x = sympy.Symbol("x", positive=True)
-        argument, kernel = both(piece.scale * i**piece.nu), both(piece.kernel.expr.xreplace({X: x}))
-        weight = both(piece.factor * piece.weight)
-        steps.append(
-            Step(
-                "A part of the summand is w·F(x).",
-                f"w = {weight[0]},  F(x) = {kernel[0]},  x = {argument[0]}",
-                rf"w = {weight[1]},\quad F(x) = {kernel[1]},\quad x = {argument[1]}",
-            )
+        kernel = piece.kernel.expr.xreplace({X: sympy.Symbol("x", positive=True)})
+        parts = (
+            *(("w =", "w ="), piece.factor * piece.weight),
+            *((", F(x) =", r",\quad F(x) ="), kernel),
+            *((", x =", r",\quad x ="), piece.scale * i**piece.nu),
         )
+        steps.append(Step("A part of the summand is w·F(x), with:", parts))
     method = (
         "The Mellin transform of Σ w·F is that of F times a Dirichlet series. Each of its poles "
-        "gives a power of t, and a double pole a logarithm too."
+        "gives a power of t, and a double pole a logarithm too:"
     )
     result = sympy.Add(*(term_expr(term, 1 / t) for term in series.terms))
-    return [*steps, relation(method, (to_text(whole), to_latex(whole)), "~", result)]
+    return [*steps, Step(method, (written(whole), ASYMPTOTIC, result))]

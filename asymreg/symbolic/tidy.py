@@ -9,6 +9,7 @@ from gmpy2 import mpq
 
 from asymreg.symbolic.coefficients import Coefficient, Monomial
 from asymreg.symbolic.expansion import as_scalar
+from asymreg.symbolic.implicit import positive_root
 from asymreg.symbolic.scalars import (
     Ratio,
     Scalar,
@@ -106,7 +107,7 @@ def _powers(setting: Setting, monomial: Monomial, rational: Scalar) -> Powers:
 
 def _evaluated(expr: Any) -> Any:
     """Let SymPy simplify what was held as it stood, and give numbers for sums that are numbers."""
-    if expr.has(SignalSum, sympy.RootSum):
+    if expr.has(SignalSum, sympy.RootSum, positive_root):
         return expr if expr.free_symbols else expr.evalf(SUM_DIGITS)
     return expr.func(*expr.args) if expr.is_Function else expr
 

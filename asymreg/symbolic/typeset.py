@@ -64,6 +64,9 @@ class _Plain(_PositiveFirst, StrPrinter):  # type: ignore[misc]
     def _print_zeta(self, expr: Any) -> str:
         return f"ζ({self._print(expr.args[0])})"
 
+    def _print_positive_root(self, expr: Any) -> str:
+        return f"(the u > 0 with {self._print(expr.args[0].expr)} = 0)"
+
     def _print_Sum(self, expr: Any) -> str:
         return f"Σ({self._print(expr.function)})"
 

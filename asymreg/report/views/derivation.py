@@ -1,6 +1,7 @@
 """How a derivation is shown."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from asymreg.report.blocks import Block, Bullets, Folded, Formula, Mark, Paragraph, Text
@@ -24,8 +25,8 @@ def step_blocks(steps: Iterable[Step]) -> Iterator[Block]:
     for step in steps:
         if step.text:
             yield Paragraph(step.text)
-        if step.plain:
-            yield Formula(step.plain, step.latex)
+        if step.parts:
+            yield Formula(step.plain, partial(getattr, step, "latex"))
 
 
 def _expansion(result: Derivation, regime: Regime) -> Iterator[Block]:
