@@ -10,6 +10,10 @@ from .errors import FormulaError as FormulaError
 from .errors import InputError as InputError
 from .errors import NoSolutionError as NoSolutionError
 from .errors import UnsupportedError as UnsupportedError
+from .exact.infinite import SumValue as SumValue
+from .exact.infinite import evaluate_sum as evaluate_sum
+from .exact.solution import Solution as Solution
+from .exact.solution import solve as solve
 from .language.rules import Rule as Rule
 from .model.model import Model as Model
 from .numeric.choice import Selection as Selection
@@ -20,6 +24,9 @@ from .numeric.restoration import Restoration as Restoration
 from .numeric.restoration import restore as restore
 from .spectrum import Spectrum as Spectrum
 from .studies.comparison import compare as compare
+from .studies.convergence import Convergence as Convergence
+from .studies.convergence import converge as converge
+from .studies.evaluation import evaluate as evaluate
 from .studies.results import Comparison as Comparison
 from .studies.simulation import Simulation as Simulation
 from .studies.simulation import simulate as simulate

@@ -1,0 +1,111 @@
+"""Narrowing one change of sign to a root, and proving it by the signs on either side."""
+
+from typing import Any
+
+import gmpy2
+
+from asymreg.errors import UnsupportedError
+from asymreg.exact.balls import Ball, real, working
+from asymreg.exact.crossings import RESOLUTION, Crossing, sign_at
+from asymreg.exact.sampling import GUARD
+from asymreg.exact.summands import Problem
+from asymreg.exact.sums import Evaluator
+from asymreg.language.tree import Node
+
+_MEMORY = 5
+"""How many of the latest points the next guess is interpolated from."""
+
+
+class _LostInNoiseError(Exception):
+    """The sums are not precise enough to show a sign that is needed."""
+
+
+def enclose(
+    equation: Node, problem: Problem, crossing: Crossing, bits: int, start: Ball | None
+) -> Ball | None:
+    """The root at a crossing, to `bits`, or None if it proves to be a pole or no crossing.
+
+    `start` is the same root to fewer bits, if that is known.
+    """
+    low, high, guess, rises = crossing
+    while high - low > 2 * RESOLUTION and start is None:
+        guess = (low + high) / 2
+        sign = sign_at(equation, problem, guess)
+        if not sign:
+            low, high = guess - RESOLUTION, guess + RESOLUTION
+            break
+        low, high = (low, guess) if (sign > 0) == rises else (guess, high)
+        guess = (low + high) / 2
+
+    extra, most = 16, 4 * bits + 1000 + 2 * problem.n.bit_length()
+    while extra <= most:
+        function = Evaluator(equation, problem, bits + extra)
+        with working(bits + extra + GUARD):
+            centre = gmpy2.exp(guess) if start is None else start.mid
+            step = (high - low) / 8 if start is None else gmpy2.exp2(-float(start.known_bits))
+            try:
+                return _narrow(function, centre, real(step), rises, bits)
+            except _LostInNoiseError:
+                extra = 2 * extra + 16
+    raise UnsupportedError("This rule's equation is too flat at its root to be solved.")
+
+
+def _narrow(function: Evaluator, centre: Any, step: Any, rises: bool, bits: int) -> Ball | None:
+    tolerance = gmpy2.exp2(-bits - 2)
+    seen: list[tuple[Any, Any]] = []
+    ends: dict[bool, tuple[Any, Any]] = {}
+
+    def look(lam: Any) -> bool:
+        """Evaluate at λ, and say whether that showed on which side the root is."""
+        value = function(lam)
+        if gmpy2.is_finite(value.mid):
+            seen.append((lam, value.mid))
+        if value.has_sign:
+            ends[(value.mid > 0) == rises] = lam, abs(value.mid)
+        return bool(value.has_sign)
+
+    def straddle(lam: Any) -> Ball:
+        for is_above, end in ((False, lam * (1 - tolerance)), (True, lam * (1 + tolerance))):
+            if not look(end) or ends.get(is_above, (None,))[0] != end:
+                raise _LostInNoiseError
+        return Ball(lam, gmpy2.get_exp(lam) - bits - 2)
+
+    if not look(centre):
+        return straddle(centre)
+    while len(ends) < 2:
+        if step > 8:
+            return None
+        if not look(centre * gmpy2.exp(-step if True in ends else step)):
+            raise _LostInNoiseError
+        step *= 4
+
+    largest = max(size for _, size in ends.values())
+    moves = [gmpy2.inf()] * 2
+    while True:
+        (low, low_size), (high, high_size) = ends[False], ends[True]
+        if min(low_size, high_size) > 1000 * largest:
+            return None
+        if high - low < 2 * tolerance * low:
+            # A jump is no root either.
+            is_root = bits < 24 or max(low_size, high_size) < largest / 4
+            return Ball((low + high) / 2, gmpy2.get_exp(high) - bits - 2) if is_root else None
+        lam = _inverse_interpolation(seen[-_MEMORY:])
+        move = abs(lam - seen[-1][0])
+        if move < tolerance * lam / 4:
+            return straddle(lam)
+        if not low < lam < high or not move < moves[-2] / 2:
+            lam, move = (low + high) / 2, (high - low) / 2
+        moves.append(move)
+        if not look(lam):
+            return straddle(lam)
+
+
+def _inverse_interpolation(points: list[tuple[Any, Any]]) -> Any:
+    """Where the polynomial for λ in terms of the value has the value 0, by Neville's scheme."""
+    guesses, values = (list(column) for column in zip(*points, strict=True))
+    for gap in range(1, len(points)):
+        guesses = [
+            b + (b - a) * values[k + gap] / (values[k] - values[k + gap])
+            for k, (a, b) in enumerate(zip(guesses, guesses[1:], strict=False))
+        ]
+    return guesses[0]

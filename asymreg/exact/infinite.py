@@ -1,0 +1,171 @@
+"""Sums over i = 1…∞, to any precision."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, ClassVar
+
+import gmpy2
+import numpy as np
+
+from asymreg.display import Displayed
+from asymreg.errors import InputError, UnsupportedError
+from asymreg.exact.balls import BALLS, Ball, each, real, working
+from asymreg.exact.landmarks import Landmark, landmarks_of
+from asymreg.exact.quadrature import Series, quadrature
+from asymreg.exact.results import as_digits, estimate
+from asymreg.exact.sampling import GUARD, Points, log_sizes
+from asymreg.exact.waves import Wave, split_waves
+from asymreg.language import scopes
+from asymreg.language.evaluation import evaluate
+from asymreg.language.inputs import as_rational, as_tree
+from asymreg.language.printing import to_text
+from asymreg.language.tree import Call, Node, Number, names_in, substitute, walk
+
+_FARTHEST = 1e6
+"""The largest log i at which a summand is examined."""
+_SPARE_DIGITS = 100
+
+
+@dataclass(frozen=True, repr=False)
+class SumValue(Displayed):
+    """The value of an infinite sum, or of a formula that holds some.
+
+    Attributes
+    ----------
+    formula, values
+        What was evaluated, and the numbers put in place of its names.
+    value
+        An `mpmath.mpf` with `digits` right digits.
+    error, absolute_error
+        Estimates of its error. `error` is relative; it is infinite, and `value` is 0, where the
+        formula cancels so completely that no digit is known.
+    """
+
+    view: ClassVar[str] = "sum_value"
+
+    formula: Node
+    values: Mapping[str, Fraction]
+    digits: int
+    value: Any
+    error: Any
+    absolute_error: Any
+
+
+def evaluate_sum(
+    summand: object, *, t: object = None, digits: object = 30, **parameters: object
+) -> SumValue:
+    """Evaluate Σ summand over i = 1…∞, at a cost that hardly depends on t.
+
+    Parameters
+    ----------
+    summand
+        A formula in `i` and `t`, as text or as a SymPy expression.
+    t, **parameters
+        A number for each of its other names.
+    digits
+        The number of right digits wanted, up to 1000.
+
+    Raises
+    ------
+    InputError
+        If the sum diverges, or has a term that is not finite.
+    UnsupportedError
+        If its terms are too irregular, or fall too slowly, for the digits to be certain.
+
+    Examples
+    --------
+    >>> from mpmath import nstr
+    >>> nstr(evaluate_sum("1/(1 + t*i^nu)", t=1e-6, nu=1.1).value, 14)
+    '2887124.6198943'
+    """
+    tree = as_tree(summand, scopes.SUMMAND)
+    if unused := sorted(parameters.keys() - (names_in(tree) - {"i"})):
+        raise InputError(f"The summand {to_text(tree)} has no parameter {unused[0]}.")
+    given = parameters if t is None else {"t": t, **parameters}
+    values = {name: as_rational(value, name) for name, value in given.items()}
+    return evaluate_sums(Call("sum", (tree,)), values, as_digits(digits))
+
+
+def evaluate_sums(tree: Node, values: Mapping[str, Fraction], digits: int = 30) -> SumValue:
+    """Evaluate a formula whose `sum(...)` calls run over i = 1…∞, however much it cancels."""
+    if missing := sorted(names_in(tree) - {"i", *values}):
+        raise InputError(f"Numbers are needed here: give {missing[0]} a value.")
+    used = {name: value for name, value in values.items() if name in names_in(tree) - {"i"}}
+    formula = substitute(tree, {name: Number(value) for name, value in used.items()})
+
+    def compute(bits: int) -> Ball:
+        def lookup(node: Node) -> Ball:
+            if not isinstance(node, Call) or any(map(_is_sum, walk(node.args[0]))):
+                raise UnsupportedError("A sum inside a sum, or an i outside one, has no value.")
+            return infinite_sum(node.args[0], bits)
+
+        with working(bits + GUARD):
+            ball: Ball = evaluate(formula, BALLS, lookup)
+        return ball
+
+    # A sum less its first terms cancels by some power of t.
+    smallest = max((v.denominator.bit_length() for v in used.values()), default=0) * math.log10(2)
+    spare = _SPARE_DIGITS + min(round(3 * smallest), 400)
+    return SumValue(tree, used, digits, *estimate(compute, digits, spare, to_text(tree)))
+
+
+def _is_sum(node: Node) -> bool:
+    return isinstance(node, Call) and node.function == "sum"
+
+
+@lru_cache(maxsize=256)
+def infinite_sum(summand: Node, bits: int) -> Ball:
+    """Σ over i = 1…∞ of a formula in i alone."""
+    waves, parts = zip(*split_waves(summand), strict=True)
+    landmarks = [mark for part in parts for mark in landmarks_of(part, _FARTHEST)]
+    far = max(_far_end(*part, landmarks, bits) for part in zip(waves, parts, strict=True))
+    series = Series(lambda points: [points.values(f) for f in parts], waves, landmarks, None, far)
+    with working(bits + GUARD):
+        rule = quadrature(series, bits)
+        noise = np.logaddexp2.reduce([*rule.noise, *(rule.scale - bits - 4)])
+        return Ball(gmpy2.fsum(rule.terms.ravel()), noise)
+
+
+def _far_end(wave: Wave | None, term: Node, landmarks: list[Landmark], bits: int) -> float:
+    """The log i past which the rest of the sum is negligible. A divergent sum is refused."""
+    turns = [u for u, _ in landmarks if 0 < u < _FARTHEST]
+    start = max([4.0, *turns])
+    step = min([1.0] + [max(width, 1e-3) for u, width in landmarks if u == start])
+    # A wave with no mean needs only that its terms fall; its smooth factor is never integrated.
+    cancels = wave is not None and not wave.has_mean
+
+    def log_mass(places: list[float]) -> Any:
+        points = Points(each(real, np.array(places)), logs=True)
+        return log_sizes(points.values(term)) + (0 if cancels else np.array(places))
+
+    with working(64 + GUARD):
+        *masses, before = log_mass([0.0, 1.0, 2.0, *turns, start])
+        peak = max((mass for mass in (*masses, before) if mass < math.inf), default=-math.inf)
+        previous, slope = start, math.nan
+        while step < 100 * _FARTHEST:
+            (mass,) = log_mass([u := start + step])
+            if mass == -math.inf:
+                return u
+            if not mass < math.inf:
+                break
+            slope, peak = (mass - before) / (u - previous), max(peak, mass)
+            if cancels and mass < peak - 10:
+                return u
+            if slope < 0 and mass - math.log(-slope) < peak - (bits + 8) * math.log(2):
+                return u
+            power_of_log = (mass - before) / math.log(u / previous)
+            previous, before, step = u, mass, 2 * step
+            if step > _FARTHEST and slope > -1e-5:
+                break
+    if math.isnan(slope):
+        raise InputError("A sum's terms have no finite real value for large i.")
+    if slope > 1e-4 or (cancels and slope > -1e-12):
+        power = slope - (not cancels)
+        how = "do not tend to 0" if power > -1e-4 else f"fall only like i^({power:.3g})"
+        raise InputError(f"The sum diverges: its terms {how}.")
+    if power_of_log > -1 - 1e-6 and not cancels:
+        raise InputError("The sum diverges: its terms fall no faster than 1/(i·log(i)).")
+    raise UnsupportedError("The sum's terms fall too slowly for it to be evaluated with certainty.")

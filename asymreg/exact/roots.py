@@ -1,0 +1,128 @@
+"""The λ that a rule chooses on a model: its largest root, or its lowest interior minimum."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import gmpy2
+import numpy as np
+
+from asymreg.errors import NoSolutionError, UnsupportedError
+from asymreg.exact.balls import Ball, real, working
+from asymreg.exact.crossings import DEEPEST, Crossing, Signs, find_crossings
+from asymreg.exact.enclosure import enclose
+from asymreg.exact.results import settled
+from asymreg.exact.summands import Problem
+from asymreg.exact.sums import Evaluator
+from asymreg.exact.survey import survey
+from asymreg.language.calculus import slope
+from asymreg.language.moments import in_moments
+from asymreg.language.printing import number_text
+from asymreg.language.rules import Rule
+from asymreg.language.tree import Node, Number, substitute
+
+_DIRECT_BITS = 260
+"""A root with more bits than this starts from one with fewer."""
+
+
+def deterministic(formula: Node, problem: Problem, *, differentiate: bool = False) -> Node:
+    """A rule's formula, or its slope in log λ, in moments with the noise averaged out."""
+    exponents = {name: problem.numbers[name] for name in ("nu", "c") if name in problem.numbers}
+    return _in_moments(substitute(formula, exponents), differentiate)
+
+
+@lru_cache(maxsize=256)
+def _in_moments(formula: Node, differentiate: bool) -> Node:
+    tree = slope(formula) if differentiate else formula
+    return in_moments(tree, expected=True, standard_form=True)
+
+
+def _equation(rule: Rule, problem: Problem) -> Node:
+    return deterministic(rule.criterion, problem, differentiate=rule.kind == "minimize")
+
+
+@lru_cache(maxsize=1024)
+def _signs(equation: Node, problem: Problem) -> Signs:
+    return find_crossings(equation, problem)
+
+
+@lru_cache(maxsize=4096)
+def _root(equation: Node, problem: Problem, crossing: Crossing, bits: int) -> Ball | None:
+    start = _root(equation, problem, crossing, 128) if bits > _DIRECT_BITS else None
+    return enclose(equation, problem, crossing, bits, start)
+
+
+@lru_cache(maxsize=4096)
+def chosen_lambda(rule: Rule, problem: Problem, bits: int) -> Ball:
+    """The rule's deterministic λ, with `bits` right."""
+    rule.require_values()
+    equation = _equation(rule, problem)
+    signs = _signs(equation, problem)
+    if rule.kind == "solve":
+        candidates = signs.crossings[::-1]
+    else:
+        candidates = _by_depth(rule, problem, tuple(c for c in signs.crossings if c.rises))
+    for crossing in candidates:
+        if (root := _root(equation, problem, crossing, bits)) is not None:
+            return root
+    raise _refusal(rule, problem, signs)
+
+
+@lru_cache(maxsize=1024)
+def _by_depth(rule: Rule, problem: Problem, minima: tuple[Crossing, ...]) -> list[Crossing]:
+    """The local minima, with the lowest first."""
+    if len(minima) < 2:
+        return list(minima)
+    criterion, equation = deterministic(rule.criterion, problem), _equation(rule, problem)
+    signs, logs, errors = survey(criterion, problem, np.array([each.guess for each in minima]))
+    with working(64 + problem.n.bit_length()):
+        # A guess is off its minimum by little, but how much that raises it is not known here.
+        values = [s * gmpy2.exp(log) for s, log in zip(np.nan_to_num(signs), logs, strict=True)]
+        slack = [abs(v) / 20 + gmpy2.exp(e + 3) for v, e in zip(values, errors, strict=True)]
+        order = sorted(range(len(minima)), key=values.__getitem__)
+
+    def depth(k: int, bits: int) -> Ball | None:
+        root = _root(equation, problem, minima[k], bits)
+        return root and Evaluator(criterion, problem, bits)(root.mid, root.noise)
+
+    def gap(k: int, other: int, bits: int) -> Ball:
+        first, second = depth(k, bits + 40), depth(other, bits + 40)
+        with working(bits + 100 + problem.n.bit_length()):
+            return first - second if first and second else Ball(real(0), exact=True)
+
+    best = None
+    for k in order:
+        if best is not None and values[k] - slack[k] > values[best] + slack[best]:
+            continue
+        if _root(equation, problem, minima[k], 54) is None:
+            continue
+        if best is not None:
+            most = 100 + min(2 * problem.n.bit_length(), 1000)
+            above = settled(lambda bits: gap(k, best, bits), 2, most)  # noqa: B023
+            with working(64):
+                if above.mid > 0 if above.has_sign else k < best:
+                    continue
+        best = k
+    return [] if best is None else [minima[best]]
+
+
+def _refusal(rule: Rule, problem: Problem, signs: Signs) -> Exception:
+    where = f"{rule.label} at n = {number_text(Number(problem.n).value)}"
+    if problem.log_range[0] < DEEPEST and rule.kind == "minimize" and signs.seen == {1.0}:
+        return UnsupportedError(
+            f"{where} has no minimum above λ = 1e{DEEPEST / math.log(10):.0f}, "
+            "and smaller numbers are out of range."
+        )
+    reasons: dict[tuple[str, Any], str] = {
+        ("solve", frozenset({1.0})): "its left side is the larger for every λ",
+        ("solve", frozenset({-1.0})): "its right side is the larger for every λ",
+        ("solve", frozenset()): "its sides do not differ measurably, or have no value, at any λ",
+        ("minimize", frozenset({1.0})): "its criterion falls all the way to λ = 0",
+        ("minimize", frozenset({-1.0})): "its criterion falls all the way to λ = ∞",
+        ("minimize", frozenset()): "its criterion is constant, or has no value",
+    }
+    if rule.kind == "solve":
+        reason = reasons.get((rule.kind, signs.seen), "its sides change places only at a pole")
+        return NoSolutionError(f"{where} has no root: {reason}.")
+    reason = reasons.get((rule.kind, signs.seen), "its criterion turns only at a maximum or a pole")
+    return NoSolutionError(f"{where} has no interior minimum: {reason}.")

@@ -1,0 +1,153 @@
+"""The values of a prepared formula at many indices, whole or not, right to the last few bits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any
+
+import gmpy2
+import numpy as np
+from numpy.typing import NDArray
+
+from asymreg.exact.balls import BALLS, Ball, each, precision, real, size_of, working
+from asymreg.exact.factors import Factors, Power, is_positive
+from asymreg.language.evaluation import Arithmetic, evaluate
+from asymreg.language.tree import Call, Node
+
+Reals = NDArray[Any]
+"""An array of MPFR numbers."""
+Floats = NDArray[np.float64]
+
+GUARD = 40
+"""Bits that a sampled value may lose: i^a loses log₂(a log i) of them, and exp(x) log₂ x."""
+_MAX_PRECISION = 20_000
+_LOG_LIMIT = 1e15
+
+
+def _raised(base: Any, exponent: Any) -> Any:
+    return base ** (int(exponent) if exponent.is_integer() and abs(exponent) < 2**30 else exponent)
+
+
+_PLAIN = Arithmetic(
+    number=real,
+    constants={},
+    functions={"^": _raised}
+    | {f: partial(each, getattr(gmpy2, f)) for f in ("sqrt", "exp", "expm1", "log", "log1p")},
+)
+
+
+class Points:
+    """Values of i, given exactly or by their logarithms, with the λ that goes with them."""
+
+    def __init__(self, given: Sequence[Any] | Reals, *, logs: bool, lam: Any = None) -> None:
+        self.given = np.asarray(given, dtype=object)
+        self.are_logs = logs
+        self.lam = lam
+        self._powers: dict[Fraction, Reals] = {}
+
+    def __getitem__(self, chosen: Any) -> Points:
+        lam = self.lam[chosen] if isinstance(self.lam, np.ndarray) else self.lam
+        return Points(self.given[chosen], logs=self.are_logs, lam=lam)
+
+    @cached_property
+    def x(self) -> Any:
+        return each(gmpy2.exp if self.are_logs else gmpy2.mpfr, self.given)
+
+    @cached_property
+    def u(self) -> Any:
+        return self.given if self.are_logs else each(gmpy2.log, self.x)
+
+    def power(self, exponent: Fraction) -> Any:
+        if exponent not in self._powers:
+            if exponent.denominator == 1:
+                value = self.x if exponent == 1 else self.x**exponent.numerator
+            elif exponent.denominator == 2:
+                value = each(gmpy2.sqrt, self.x) ** exponent.numerator
+            else:
+                value = each(gmpy2.exp, self.u * real(exponent))
+            self._powers[exponent] = value
+        return self._powers[exponent]
+
+    def _plain(self, leaf: Node) -> Any:
+        return self.power(leaf.exponent) if isinstance(leaf, Power) else self.lam
+
+    def _ball(self, leaf: Node) -> Ball:
+        if not isinstance(leaf, Power):
+            return Ball(self.lam, exact=True)
+        mid = self.power(leaf.exponent)
+        size = size_of(mid)
+        noise = size - precision() + np.log2(np.abs(size) + abs(float(leaf.exponent))) + 2
+        is_exact = not self.are_logs and leaf.exponent.denominator == 1 and leaf.exponent > 0
+        return Ball(mid, np.where(is_exact & (size < precision()), -math.inf, noise), exact=True)
+
+    def ball(self, formula: Node) -> Ball:
+        """A formula's values at the working precision, with whatever error that leaves."""
+        ball: Ball = evaluate(formula, BALLS, self._ball)
+        return ball if np.ndim(ball.mid) else Ball(self._filled(ball.mid), ball.noise, exact=True)
+
+    def _filled(self, value: Any) -> Reals:
+        return np.full(len(self.given), value, dtype=object)
+
+    def values(self, formula: Node, most: int = _MAX_PRECISION) -> Reals:
+        """A formula's values, with up to `most` bits where it cancels; NaN where they fail."""
+        if is_positive(formula):
+            plain = evaluate(formula, _PLAIN, self._plain)
+            return plain if np.ndim(plain) else self._filled(plain)
+        bits, values = precision(), self._filled(gmpy2.nan())
+        pending, ball, tried = np.arange(len(self.given)), self.ball(formula), precision()
+        while True:
+            is_known = (ball.known_bits >= bits - GUARD) | (ball.noise == -math.inf)
+            values[pending[is_known]] = ball.mid[is_known]
+            # A NaN that twice the precision does not mend is no effect of rounding.
+            is_open = ~is_known & ((tried == bits) | ~np.isnan(ball.size) | (ball.noise == np.inf))
+            if tried >= most:
+                values[pending[is_open & (ball.noise < -_MAX_PRECISION / 2)]] = real(0)
+            if tried >= most or not is_open.any():
+                return values
+            pending, tried = pending[is_open], 2 * tried
+            with working(tried):
+                ball = self[pending].ball(formula)
+
+
+def constant(formula: Node) -> Any:
+    """The value of a formula that does not vary."""
+    return Points([1], logs=False).values(formula)[0]
+
+
+def logarithms(
+    factors: Factors, u: Floats, log_lam: Floats | None = None, *, most: int = _MAX_PRECISION
+) -> tuple[Floats, Any]:
+    """log|f| and the sign of f at i = exp(u), in floats, for a product f of factors."""
+    slope = sum(float(base.exponent * k) for base, k in factors if isinstance(base, Power))
+    total, sign = slope * u, np.float64(1)
+    others = [(base, k) for base, k in factors if not isinstance(base, Power)]
+    if not others:
+        return total, sign
+    with working(64 + GUARD):
+        if log_lam is None:
+            distinct, place = np.unique(u, return_inverse=True)
+            points = Points(each(real, distinct), logs=True)
+        else:
+            lam = np.broadcast_to(each(gmpy2.exp, log_lam), u.shape).ravel()
+            points = Points(each(real, u.ravel()), logs=True, lam=lam)
+            place = np.arange(u.size)
+        place = place.reshape(u.shape)
+        for base, exponent in others:
+            if isinstance(base, Call) and base.function == "exp":
+                logs = points.values(base.args[0], most).astype(float)
+            else:
+                values = points.values(base, most)
+                logs = log_sizes(values)
+                sign = sign * np.where(values < 0, -1.0, 1.0)[place] ** float(exponent)
+            total = total + float(exponent) * np.clip(logs, -_LOG_LIMIT, _LOG_LIMIT)[place]
+    return total, sign
+
+
+def log_sizes(values: Reals) -> Floats:
+    """log|value| in floats, for values of any size."""
+    exponents, mantissas = np.frompyfunc(gmpy2.frexp, 1, 2)(values)
+    logs: Floats = np.log(np.abs(mantissas.astype(float))) + exponents.astype(float) * math.log(2)
+    return logs

@@ -1,0 +1,36 @@
+"""How a quantity's exact value is shown."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import mpmath
+
+from asymreg.exact.solution import Solution
+from asymreg.language.printing import to_latex
+from asymreg.report.blocks import Block, Bullets, Formula, Paragraph, Table
+from asymreg.report.exact_numbers import decimal, estimate_blocks, size_text
+
+
+def title(result: Solution) -> str:
+    return f"{result.quantity} at n = {size_text(result.n)}"
+
+
+def blocks(result: Solution) -> Iterator[Block]:
+    yield from estimate_blocks(Formula(result.quantity, to_latex(result.formula)), result)
+    model = Formula(result.model.description, result.model.latex)
+    error = f"; relative error {decimal(result.error, 1)}" * bool(mpmath.isfinite(result.error))
+    yield Paragraph((f"at n = {size_text(result.n)}, with ", model, f"{error}."))
+    if result.lambdas:
+        digits = min(result.digits, 10)
+        rows = [
+            (label, decimal(lam, digits), decimal(mpmath.fmul(result.n, lam, prec=64), digits))
+            for label, lam in result.lambdas.items()
+        ]
+        yield Table(("rule", "λ", "α = nλ"), rows, align="lrr")
+    if result.notes:
+        yield Bullets(result.notes)
+
+
+def record(result: Solution) -> dict[str, Any]:
+    names = ("quantity", "model", "n", "digits", "value", "error", "absolute_error")
+    return {name: getattr(result, name) for name in (*names, "lam", "alpha", "lambdas", "notes")}
