@@ -221,7 +221,7 @@ class Parser:
             if scopes.looks_like_parameter(name) and name not in _NEAR_MISSES:
                 return
             is_word = not (is_called or scope.rules or name.isupper() or name in _NEAR_MISSES)
-            if is_word and scopes.nearest(name, known, cutoff=0.7) is None:
+            if is_word and scopes.nearest(name, known - set(scope.functions), cutoff=0.65) is None:
                 return
         suggestion = scopes.nearest(name, known)
         hint = f"; did you mean {suggestion}?" if suggestion else ""

@@ -15,6 +15,7 @@ NamedRules = Mapping[str, Rule | str]
 _STATEMENT = re.compile(
     r"\s*(?:(\w+)\s*(?:\([\w\s,]*\)\s*)?[=:]\s*)?((?:minimi[sz]e|solve)\b.*)", re.S
 )
+_NAMED = re.compile(r"\s*(\w+)\s*=\s*")
 _RISKS = {"risk": BUILT_IN["TP"].criterion, "estimation_risk": BUILT_IN["TE"].criterion}
 
 
@@ -45,6 +46,8 @@ def as_quantity(quantity: object, rules: NamedRules | None = None) -> Node:
 
 def as_rule(rule: object, rules: NamedRules | None = None) -> Rule:
     """A rule from a `Rule`, `"gcv"`, `"MGCV(rho=1.4)"`, `"minimize …"` or `"NAME=minimize …"`."""
+    if isinstance(rule, str) and (named := _NAMED.match(rule)) and not _STATEMENT.fullmatch(rule):
+        return Rule(rule[named.end() :], name=named[1])
     node = as_quantity(rule, rules) if isinstance(rule, str | Rule) else None
     if not isinstance(node, Choice):
         raise InputError(

@@ -78,13 +78,16 @@ class Model:
             raise InputError("Give the signal or the response, not both: each fixes the other.")
         numbers = {"nu": _number(nu, "nu"), "c": _number(c, "c"), "sigma": _number(sigma, "sigma")}
         values = {name: Number(value) for name, value in numbers.items() if value is not None}
+        given = [as_tree(x, scopes.SEQUENCE) for x in (signal, response, spectrum) if x is not None]
+        if unused := sorted(set(parameters).difference(*map(names_in, given)), key=len):
+            name = unused[-1]
+            hint = scopes.nearest(name, (*numbers, "signal", "response", "spectrum"), 0.6)
+            ending = f"; did you mean {hint}?" if hint else "."
+            raise InputError(f"The model has no use for {name}{ending}")
         values |= {name: Number(as_rational(value, name)) for name, value in parameters.items()}
-        unused = set(parameters)
 
         def read(formula: object) -> Node:
-            tree = as_tree(formula, scopes.SEQUENCE)
-            unused.difference_update(names_in(tree))
-            return within_limits(substitute(tree, values))
+            return within_limits(substitute(as_tree(formula, scopes.SEQUENCE), values))
 
         decay = read(POWER_LAW if spectrum is None else spectrum)
         if spectrum is not None:
@@ -96,10 +99,6 @@ class Model:
         elif response is not None:
             check_signal(energy := read(response), "response")
             h2 = collect_powers(energy / decay)
-        if unused:
-            hint = scopes.nearest(min(unused), (*numbers, "signal", "response", "spectrum"), 0.6)
-            ending = f"; did you mean {hint}?" if hint else "."
-            raise InputError(f"The model has no use for {min(unused)}{ending}")
         vars(self).update(
             numbers,
             signal=None if h2 is None else to_text(h2),

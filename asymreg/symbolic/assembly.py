@@ -58,7 +58,7 @@ def find(
         question,
         sizes,
         _SECONDS,
-        patience=None if wanted == 1 else 1.25 * wanted - 1,
+        patience=8.0 if wanted == 1 else 1.25 * wanted - 1,
     )
     if not atlas.solved:
         error = (atlas.refused or atlas.regions)[0].outcome

@@ -1,0 +1,154 @@
+import pickle
+from fractions import Fraction
+
+import pytest
+
+import asymreg as ar
+from asymreg.language import calculus
+from asymreg.language.moments import in_moments
+from asymreg.symbolic import envelope, equations, mellin
+from asymreg.symbols import nu
+
+COROLLARY = "CHI/TP ~ (2nu(nu+1)/(nu-1))^(nu/(2nu+1))"
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("λ_CHI/λ_EDF → 3^(2/5) as n → ∞, for ν = 2.", "CHI/EDF -> 3^(2/5) for nu = 2, as n -> oo"),
+        ("chi > edf > tp (for all large n)", "CHI > EDF > TP, as n -> oo"),
+        (
+            "GCV = TP(1 + o(1)) (for all 1 < nu <= 3)",
+            "GCV = TP*(1 + o(1)) for 1 < nu <= 3, as n -> oo",
+        ),
+        ("−sum(exp(−t i)) -> -oo as t -> 0+", "-sum(exp(-t*i)) -> -oo, as t -> 0+"),
+    ],
+)
+def test_a_claim_is_read_as_on_paper_and_shown_as_read(typed, read):
+    verdict = ar.verify(typed)
+    assert (verdict.status, verdict.claim) == ("confirmed", read)
+    assert ar.verify(verdict.claim).claim == read
+
+
+def test_a_confirmation_says_what_is_proved_and_what_is_sampled():
+    verdict = ar.verify(COROLLARY)
+    assert [check.split()[0] for check in verdict.checks] == ["Proved", "Sampled:", "Sampled:"]
+    assert "term by term" in verdict.checks[-1]
+    assert len({evidence.model for evidence in verdict.evidence}) == 2
+    assert pickle.loads(pickle.dumps(verdict))
+
+
+def test_an_inequality_that_is_not_algebraic_is_sampled_and_says_so():
+    assert "Sampled, not proved" in ar.verify("risk(CHI) > risk(TP)").checks[1]
+    # The ratio's least value is 2.694435, near ν = 1.84.
+    assert ar.verify("CHI/TP > 2.6944")
+    assert 1.7 < ar.verify("CHI/TP > 2.6945").witness.parameters["nu"] < 2
+
+
+def test_a_refutation_has_the_right_formula_and_a_simple_witness():
+    verdict = ar.verify("CHI/EDF ~ (nu+1)^(2/5)")
+    assert not verdict
+    assert verdict.formula == (nu + 1) ** (nu / (2 * nu + 1))
+    assert verdict.witness.parameters == {"nu": 3, "c": 1, "sigma": 1}
+    assert verdict.witness.measures[-1] == pytest.approx(4 ** (3 / 7 - 2 / 5), rel=1e-4)
+
+
+def test_the_witness_goes_as_far_as_a_tiny_error_needs():
+    witness = ar.verify("CHI/EDF -> 3^(2/5) + 1e-9", ar.Model(nu=2)).witness
+    assert witness.points[-1] > 10**45
+    assert witness.measures[-1] == pytest.approx(-1e-9, rel=1e-3)
+
+
+def test_a_formula_that_holds_only_on_part_of_the_range_needs_that_range():
+    model, claim = ar.Model(signal="i^-7"), "TP = Theta(n^(-nu/(2nu+1)))"
+    assert ar.verify(claim, model).witness.parameters["nu"] >= 6
+    assert ar.verify(f"{claim} for nu <= 6", model).witness.parameters["nu"] == 6
+    assert ar.verify(f"{claim} for nu < 6", model)
+
+
+def test_an_error_in_c_is_found_though_it_hides_at_c_1():
+    verdict = ar.verify("TP ~ (pi*sigma^2*sqrt(c)/(16*n*b1))^(2/5)", ar.Model(nu=2))
+    assert verdict.witness.parameters["c"] != 1
+
+
+@pytest.mark.parametrize(
+    ("claim", "is_rounded"),
+    [
+        ("CHI/TP -> 2.702", True),
+        ("CHI/TP -> 2.70192007704122704", False),
+        ("CHI/TP -> 2.703", False),
+        ("TE*n^0.2857 ~ TE*n^(2/7)", True),
+        ("TP*n^0.4 ~ 2*TP*n^(2/5)", False),
+    ],
+)
+def test_a_rounded_decimal_is_told_from_a_wrong_one(claim, is_rounded):
+    verdict = ar.verify(claim, ar.Model(nu=2))
+    assert verdict.status == "refuted"
+    assert ("rounded" in verdict.reason) == is_rounded
+
+
+def test_a_lambda_that_does_not_fall_is_still_compared_by_its_order():
+    model = ar.Model(nu=2, c=1, sigma=1, signal="i^-8")
+    assert ar.verify("CHI(1.1) -> 0", model).status == "refuted"
+    assert ar.verify("CHI(1.1)/TP -> oo", model)
+    assert ar.verify("CHI(1.1) -> 0.8", model).status == "inconclusive"
+
+
+def test_outside_the_symbolic_class_the_verdict_shows_what_the_sums_do():
+    verdict = ar.verify("sum(exp(-t*i)/(1 + t*i))*t -> 0.596347362323194")
+    assert verdict.status == "inconclusive"
+    assert "outside the symbolic class" in verdict.reason
+    assert verdict.evidence[0].points[0] == Fraction(1, 100)
+    assert "0.596347" in verdict.notes[0]
+
+
+def test_a_claim_may_use_a_users_rule():
+    rules = {"AIC": "minimize log(RSS) + k*sum(phi)/n"}
+    assert ar.verify("AIC(2)/TP -> 1", rules=rules)
+    assert ar.verify("AIC/TP -> 1", rules=rules).witness.parameters["k"] != 2
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        ("CHI/TP", "Expected one of"),
+        ("TP -> 1/n", "A limit is a constant"),
+        ("TP ~ 0", "write -> 0"),
+        ("TP = O(1) + O(n)", "one O"),
+        ("TP = exp(o(1))", "added or multiplied"),
+        ("TP -> 0 for mu > 2", "names mu"),
+        ("TP -> 0 for nu < 1", "No values"),
+        ("sum(1/(1+t*i)) -> oo", "diverges"),
+    ],
+)
+def test_a_claim_with_no_meaning_is_refused(claim, message):
+    with pytest.raises(ar.InputError, match=message):
+        ar.verify(claim)
+
+
+@pytest.fixture
+def fresh_caches():
+    caches = (in_moments, equations.vanishing_factors, envelope._scout)
+    for cache in caches:
+        cache.cache_clear()
+    yield
+    for cache in caches:
+        cache.cache_clear()
+
+
+def test_a_wrong_expansion_gives_no_verdict(monkeypatch, fresh_caches):
+    right = mellin._integral
+    monkeypatch.setattr(mellin, "_integral", lambda *arguments: right(*arguments) * 2)
+    model = ar.Model(nu=2)
+    for constant in (16, 8):
+        claim = f"TP ~ (pi*sigma^2/({constant}*sqrt(c)*n*b1))^(2/5)"
+        assert ar.verify(claim, model).status == "inconclusive"
+
+
+def test_an_error_that_both_layers_share_is_caught_by_direct_summation(monkeypatch, fresh_caches):
+    wrong = ar.Rule("minimize sum((1-phi)^3*y2)").criterion
+    monkeypatch.setitem(calculus._SHORTHANDS, "RSS", wrong)
+    rules = {"SHARED": "solve RSS = n*sigma^2"}
+    verdict = ar.verify("SHARED -> 0", ar.Model(nu=2), rules=rules)
+    assert verdict.status == "inconclusive"
+    assert "term by term" in verdict.reason
