@@ -24,6 +24,11 @@ def upright_by_exif(pixels: Array, exif: bytes | None) -> tuple[Array, bytes | N
         return pixels, None
     from PIL import Image
 
-    tags = Image.Exif()
-    tags.load(exif)
-    return upright(pixels, tags.pop(ORIENTATION_TAG, 1)), tags.tobytes()
+    tags, orientation = Image.Exif(), 1
+    try:
+        tags.load(exif)
+        orientation = tags.pop(ORIENTATION_TAG, 1)
+        exif = tags.tobytes()
+    except Exception:  # Editors garble EXIF in many ways, and viewers show the picture anyway.
+        exif = None
+    return upright(pixels, orientation), exif

@@ -51,7 +51,8 @@ def load(path: AnyPath) -> list[Picture]:
         reason = " ".join(str(error).split()).rstrip(".")
         message = f"Cannot read {file}: this {kind.name} file is truncated or damaged ({reason})."
         raise InputError(message) from error
-    if not pictures or (name and not pictures[0].name):
+    pictures = [each for each in pictures if each.pixels.size and (each.name or not name)]
+    if not pictures:
         raise InputError(f"{file} has no image{f' called {name}' if name else ''}.")
     return pictures
 

@@ -89,10 +89,16 @@ def test_tiff_is_read_in_full_and_saved_as_it_was(tmp_path, stored, options, exp
     np.testing.assert_array_equal(images.read(tmp_path / "b.tif"), expected, strict=True)
 
 
-def test_a_tiff_palette_is_looked_up(tmp_path):
-    paletted = Image.fromarray(RGB).quantize(20)
+def test_garbled_exif_does_not_hide_a_good_picture(tmp_path):
+    Image.fromarray(RGB).save(tmp_path / "a.png", exif=b"Exif\0\0not a directory")
+    np.testing.assert_array_equal(images.read(tmp_path / "a.png"), RGB)
+
+
+@pytest.mark.parametrize(("mode", "colours"), [("P", "RGB"), ("PA", "RGBA")])
+def test_a_tiff_palette_is_looked_up(tmp_path, mode, colours):
+    paletted = Image.fromarray(RGB).quantize(20).convert(mode)
     paletted.save(tmp_path / "a.tif")
-    np.testing.assert_array_equal(images.read(tmp_path / "a.tif"), paletted.convert("RGB"))
+    np.testing.assert_array_equal(images.read(tmp_path / "a.tif"), paletted.convert(colours))
 
 
 def test_a_tiff_written_page_by_page_is_one_stack(tmp_path):
@@ -111,6 +117,17 @@ def test_fits_extensions_are_picked_by_number_or_name(tmp_path):
         np.testing.assert_array_equal(images.read(f"{path}{selection}"), planes[plane], strict=True)
     with pytest.raises(InputError, match="no image called 0"):
         images.read(f"{path}[0]")
+
+
+def test_fits_without_its_last_padding_is_whole(tmp_path):
+    path, plane = tmp_path / "a.fits", DEEP[0, ..., 0]
+    fits.HDUList([fits.PrimaryHDU(plane), fits.ImageHDU(plane, name="ERR")]).writeto(path)
+    path.write_bytes(path.read_bytes()[: 3 * 2880 + plane.nbytes])
+    images.save(tmp_path / "b.fits", images.load(path))
+    np.testing.assert_array_equal(fits.getdata(tmp_path / "b.fits", "ERR"), plane)
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(InputError, match="truncated"):
+        images.read(path)
 
 
 def test_a_pickle_is_not_loaded(tmp_path):
@@ -163,10 +180,7 @@ def oversized_files():
 
 @pytest.mark.parametrize("data", [*oversized_files()], ids=["png", "jpeg", "npy", "fits", "tiff"])
 def test_an_oversized_file_is_refused_from_its_header(tmp_path, data):
-    with (tmp_path / "big").open("wb") as file:
-        file.write(data)
-        if data.startswith(b"SIMPLE"):
-            file.truncate(2880 + 60000**2)  # A hole: Astropy checks the length before we can look.
+    (tmp_path / "big").write_bytes(data)
     with pytest.raises(InputError, match="60000×60000, where the limit is 250 megapixels"):
         images.read(tmp_path / "big")
 

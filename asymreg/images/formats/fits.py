@@ -24,19 +24,20 @@ _STALE = ("BLANK", "BSCALE", "BZERO", "CHECKSUM", "DATASUM", "DATAMIN", "DATAMAX
 
 
 @contextmanager
-def _strict_about_length() -> Iterator[None]:
-    """Astropy only warns of a truncated file, as it does of every untidy card."""
+def _whole_headers() -> Iterator[None]:
+    """Astropy only warns of a header that is cut short, as it does of every untidy card."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        warnings.filterwarnings("error", "File may have been truncated|Error validating header")
+        warnings.filterwarnings("error", "Error validating header")
         yield
 
 
 def decode(path: Path, name: str) -> list[Picture]:
-    with _strict_about_length(), fits.open(path, memmap=False) as units:
+    with _whole_headers(), fits.open(path, memmap=False) as units:
         images = {i: unit for i, unit in enumerate(units) if unit.is_image and unit.size}
         chosen = [i for i, unit in images.items() if _is_wanted(i, unit, name, images)]
         check_total_size([images[index].shape for index in chosen], path)
+        _check_length(units[-1], path)
         pictures = []
         for index in chosen:
             data = images[index].data
@@ -45,6 +46,14 @@ def decode(path: Path, name: str) -> list[Picture]:
             origin = {"FITS": (path.resolve(), index)}
             pictures.append(Picture(pixels, pixels.dtype, name=label, extras=origin))
     return pictures
+
+
+def _check_length(last: Any, path: Path) -> None:
+    """Many programs leave out the last block's padding, so only the data must be there."""
+    place = last.fileinfo()
+    size = place["datSpan"] if isinstance(last, fits.CompImageHDU) else last.size
+    if place["file"].compression is None and place["datLoc"] + size > path.stat().st_size:
+        raise EOFError("it ends before its data do")
 
 
 def _is_wanted(index: int, unit: Any, name: str, images: dict[int, Any]) -> bool:
@@ -71,7 +80,7 @@ def _replaced(old: Any, picture: Picture) -> Any:
 
 
 def encode(file: BinaryIO, pictures: Sequence[Picture]) -> None:
-    with _strict_about_length():
+    with _whole_headers():
         if "FITS" not in pictures[0].extras:
             blanks = [fits.PrimaryHDU(), *(fits.ImageHDU() for _ in pictures[1:])]
             fits.HDUList(list(map(_replaced, blanks, pictures))).writeto(file)
@@ -79,6 +88,7 @@ def encode(file: BinaryIO, pictures: Sequence[Picture]) -> None:
         source, _ = pictures[0].extras["FITS"]
         with fits.open(source, memmap=False, do_not_scale_image_data=True) as original:
             units = list(original)
+            _ = units[-1].data  # Unread data are copied with their padding, which may be missing.
             for picture in pictures:
                 _, index = picture.extras["FITS"]
                 units[index] = _replaced(units[index], picture)

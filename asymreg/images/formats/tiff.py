@@ -101,7 +101,10 @@ def _interpreted(pixels: Array, page: Any, is_imagej: bool, path: Path) -> tuple
     kind = page.photometric
     # ImageJ's palettes only tint measured intensities.
     if kind == PHOTOMETRIC.PALETTE and not is_imagej:
-        return (page.colormap.T >> 8).astype(np.uint8)[pixels.astype(np.intp)], "rgb"
+        palette = (page.colormap.T >> 8).astype(np.uint8)
+        if page.samplesperpixel == 1:
+            return palette[pixels.astype(np.intp)], "rgb"
+        return np.concatenate([palette[pixels[..., 0]], pixels[..., 1:]], axis=-1), "rgb"
     if kind == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind in "bu" and not is_imagej:
         pixels = 2**page.bitspersample - 1 - pixels
     if page.bitspersample < 8:
