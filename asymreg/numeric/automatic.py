@@ -1,9 +1,169 @@
-"""The default choice of α."""
+"""The default choice of α: GML's, raised where the noise is not white or the blur not as given.
 
-from asymreg.numeric.choice import find_alpha, search_for
-from asymreg.spectrum import Spectrum
+GML takes whatever is not white for the scene, and then smooths far too little. Three steps guard
+against that, and they only ever raise α.
+
+1. Is the noise white? Where the blur has wiped out the scene, only noise is left, and that floor
+   must be level.
+2. If it is not, move to the α that leaves the whitest residual.
+3. Move on to the α at which the restoration, in the band where the filter cuts off, is quietest
+   beside a typical photograph. Amplified noise is loud. If the noise looked white, this must win
+   by a wide margin.
+
+The constants were fitted to the development set of `benchmarks/quality.py`.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from asymreg.errors import NoSolutionError
+from asymreg.language import scopes
+from asymreg.language.parser import parse
+from asymreg.numeric.binning import nodes_of
+from asymreg.numeric.choice import NEAR, find_alpha, search_for
+from asymreg.numeric.curves import Curve
+from asymreg.numeric.formulas import Formula, prepared
+from asymreg.numeric.inpainting import smoothed
+from asymreg.spectrum import Array, Spectrum, Terms
+
+LEAST, MOST = 1e-12, 1e12
+"""The α for data in which GML finds no noise, and for data in which it finds nothing else."""
+
+LEVEL = 0.15
+"""The most by which the logarithm of a white floor is higher at low frequencies."""
+WHITER = 0.1
+"""What step 2 must gain, in the logarithm of the residual's unevenness."""
+QUIETER = 0.2
+"""What step 3 must gain, in the logarithm of the loudness, if the noise looked white."""
+CHEAP, PRICE = 5e-5, 0.012
+"""Past α = CHEAP, step 3 pays PRICE·log²(α/CHEAP), lest it take a fine texture for noise."""
+FURTHEST = 100.0
+"""Neither step goes past this α, at which the penalty alone halves waves 20 pixels long."""
+FAINT = 1 / 8
+"""Step 3 stops once it both discards this share of the variance and smooths more than it sharpens.
+
+Otherwise a faint object in a field of noise would be blurred for the sake of the field.
+"""
+
+_UNEVENNESS = "log(n*sum((1-phi)^4*y2^2)/RSS^2)"
+# The restoration's power is φ²·y2/m2. Here h2 is the y2 of a typical photograph with no noise.
+_LOUDNESS = "log(sum(phi^2*(1-phi)*y2/m2)/sum(phi^2*(1-phi)*h2/m2))"
+_DISCARDED = "RSS/sum(y2)"
+_ROUGHNESS = "sum(phi^2*y2/m2*sqrt(c2))/sum(y2*sqrt(c2))"
+_CLOSEST = "minimize sum(phi^2*y2/m2 - 2*phi*h2/m2)"
+_ENOUGH, _FEWEST_ROWS = 2**16, 128
 
 
-def automatic_alpha(spectrum: Spectrum) -> tuple[float, str]:
-    """α, and what chose it."""
-    return find_alpha(search_for("GML"), spectrum, None), "GML chose it."
+def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
+    """α for the Laplacian penalty, and a sentence on what chose it."""
+    rows, weights = _sampled_rows(terms)
+    seen = _through_taper(terms.m2, rows) if tapered else terms.m2[rows]
+    terms = replace(terms[rows], count=terms.count[rows] * weights)
+    with np.errstate(all="ignore"):
+        # A photograph's power falls as 1/frequency², a line's as 1/frequency; c2 is frequency⁴.
+        typical = seen * terms.c2 ** (-min(terms.m2.ndim, 2) / 4)
+    typical = np.broadcast_to(typical, (terms.channels, *typical.shape))
+    n = round(terms.channels * terms.count.sum())
+    spectrum = Spectrum.folded(replace(terms, h2=typical), n)
+    gml = search_for("GML")
+    nodes_of(spectrum).require([gml.criterion, _formula(_UNEVENNESS), _formula(_LOUDNESS)])
+    alpha = start = _within_reach("GML", spectrum)
+
+    white = not _floor_excess(terms, seen, start) > LEVEL
+    if not white:
+        alpha = _lowest_above(alpha, *_scanned(_UNEVENNESS, spectrum), WHITER)
+    alphas, loudness = _scanned(_LOUDNESS, spectrum)
+    cost = loudness + PRICE * np.log(alphas / CHEAP).clip(min=0) ** 2
+    quietest = _lowest_above(alpha, alphas, cost, QUIETER if white else 0.0)
+    if quietest > alpha:
+        alpha = max(alpha, min(quietest, _last_useful(spectrum, quietest)))
+
+    if alpha == start:
+        return alpha, "GML chose α, and the guard saw no need to raise it."
+    cause = "noise was being amplified" if white else "the noise is not white, or the PSF is off"
+    return alpha, f"The guard raised α from GML's {start:.3g}, because {cause}."
+
+
+def closest_alpha(terms: Terms, n: int, laplacian_c2: Array, laplacian_alpha: float) -> float:
+    """For another penalty, the α whose restoration is nearest to one with the Laplacian."""
+    assert terms.y2 is not None
+    phi = terms.m2 / (terms.m2 + laplacian_alpha * laplacian_c2)
+    return _within_reach(_CLOSEST, Spectrum.folded(replace(terms, h2=phi * terms.y2), n))
+
+
+def _sampled_rows(terms: Terms) -> tuple[Array, Array]:
+    """The rows of a spectrum that are looked at, and how many rows each stands for.
+
+    A large spectrum has far more high frequencies than a choice of α needs, so they are thinned.
+    """
+    frequency = terms.c2.reshape(len(terms.c2), -1)[:, 0] ** 0.25
+    share = max(_ENOUGH / terms.m2.size, _FEWEST_ROWS / len(frequency))
+    # About that share of the rows is kept, and all of those at low frequencies.
+    last_whole = share / (2 - np.log(share) / 2) if share < 0.5 else np.inf
+    weights = np.maximum(frequency / last_whole, 1)
+    rows = np.flatnonzero(np.diff(np.ceil(np.cumsum(1 / weights)), prepend=0))
+    return rows, weights[rows].reshape(-1, *[1] * (terms.m2.ndim - 1))
+
+
+def _through_taper(m2: Array, rows: Array) -> Array:
+    """m2 as the data show it. A taper mixes neighbouring frequencies, which fills in its zeros."""
+    before, after = (m2.take(rows + shift, axis=0, mode="clip") for shift in (-1, 1))
+    return smoothed((before + after) / 4 + m2[rows] / 2, range(1, m2.ndim))
+
+
+def _within_reach(rule: str, spectrum: Spectrum) -> float:
+    """A rule's α; if it has none, that of the end towards which its criterion falls."""
+    search = search_for(rule)
+    try:
+        return min(max(find_alpha(search, spectrum, None), LEAST), MOST)
+    except NoSolutionError:
+        curve = Curve(search.criterion, spectrum, None, without_free=search.criterion.takes_log)
+        at_least, at_most = curve(np.array([LEAST, MOST]))
+        return MOST if at_most < at_least - 1e-9 * abs(at_least) else LEAST
+
+
+def _floor_excess(terms: Terms, seen: Array, alpha: float) -> float:
+    """The logarithm of the noise floor at low frequencies over the floor at all frequencies."""
+    assert terms.y2 is not None
+    with np.errstate(all="ignore"):
+        unfitted = alpha * terms.c2 / (seen + alpha * terms.c2)
+        # If GML's model holds, this has mean σ² at every frequency.
+        floor = unfitted * terms.y2.sum(axis=0)
+        everywhere = terms.count * np.square(np.square(unfitted))
+        low = everywhere / np.where(terms.c2 > 0, terms.c2, np.inf)
+        at_low, at_all = (np.vdot(weights, floor) / weights.sum() for weights in (low, everywhere))
+        return float(np.log(at_low / at_all))
+
+
+def _last_useful(spectrum: Spectrum, alpha: float) -> float:
+    """The α past which a faint picture is only being blurred, if that is below `alpha`."""
+    discarded = Curve(_formula(_DISCARDED), spectrum, None, without_free=True)
+    if not discarded(np.array([alpha]))[0] > FAINT:
+        return alpha
+    alphas, roughness = _scanned(_ROUGHNESS, spectrum)
+    useful = (roughness >= 1) | (_scanned(_DISCARDED, spectrum)[1] <= FAINT)
+    return float(alphas[useful].max(initial=0))
+
+
+@cache
+def _formula(text: str) -> Formula:
+    return prepared(parse(text, scopes.CRITERION))
+
+
+def _scanned(text: str, spectrum: Spectrum) -> tuple[Array, Array]:
+    octaves, values = Curve(_formula(text), spectrum, None, without_free=True).scan(NEAR)
+    return np.exp2(octaves), values
+
+
+def _lowest_above(alpha: float, alphas: Array, values: Array, margin: float) -> float:
+    """Where a curve is lowest past α, if it is lower there by the margin; otherwise α."""
+    finite = np.isfinite(values)
+    alphas, values = alphas[finite], values[finite]
+    above = np.flatnonzero((alphas > alpha) & (alphas <= FURTHEST))
+    if not above.size:
+        return alpha
+    lowest = above[values[above].argmin()]
+    here = np.interp(np.log(alpha), np.log(alphas), values)
+    return float(alphas[lowest]) if values[lowest] < here - margin - 1e-9 else alpha

@@ -19,6 +19,7 @@ from asymreg.numeric.fourier import (
 )
 from asymreg.numeric.penalties import Penalty
 from asymreg.numeric.reflection import cosine_filter, in_cosine_basis, solved_iteratively
+from asymreg.numeric.strips import complete_strips, has_thin_strips
 from asymreg.numeric.transfer import Shape, half_shape, is_mirror_symmetric, squared
 from asymreg.spectrum import Array, Terms, blocks
 
@@ -51,15 +52,34 @@ class Setting:
         missing = None if self.missing is None else self.missing[channel]
         if grid == self.shape and (missing is None or not missing.any()):
             return data, True
+        return data, complete(data, self.shape, missing, self.unfitted_share(grid, damping))
+
+    def unfitted_share(self, grid: Shape, damping: Damping) -> Array:
         smoothing = damping if damping(np.ones(1), np.ones(1)) else tikhonov(LEAST_ALPHA)
-        share = unfitted_share(self.psf, self.penalty, grid, smoothing)
-        return data, complete(data, self.shape, missing, share)
+        return unfitted_share(self.psf, self.penalty, grid, smoothing)
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What a boundary makes of a setting."""
+
+    terms: Terms
+    tapered: bool
+    """Whether the terms are the tapered image's, as no transform diagonalises the problem."""
+    grid: Shape
+    restorer: Restorer
 
 
 def _on_grid(setting: Setting, grid: Shape) -> Restorer:
     def restorer(channel: int, damping: Damping) -> tuple[Array, bool]:
-        data, settled = setting.completed(channel, grid, damping)
-        data = transform(data)
+        if setting.missing is None and has_thin_strips(setting.shape, grid):
+            data = transform(padded(setting.channels[channel], grid))
+            settled = complete_strips(
+                data, setting.shape, grid, setting.unfitted_share(grid, damping)
+            )
+        else:
+            data, settled = setting.completed(channel, grid, damping)
+            data = transform(data)
         scene = filtered(data, setting.psf, setting.penalty, grid, damping)
         return scene[frame_of(setting.shape)], settled
 
@@ -72,11 +92,12 @@ def _tapered_terms(setting: Setting) -> Terms:
     return spectra.fourier_terms(setting.psf, setting.penalty, setting.shape, y2, h2)
 
 
-def free(setting: Setting) -> tuple[Terms, Restorer]:
-    return _tapered_terms(setting), _on_grid(setting, padded_grid(setting.shape, setting.psf.shape))
+def free(setting: Setting) -> Analysis:
+    grid = padded_grid(setting.shape, setting.psf.shape)
+    return Analysis(_tapered_terms(setting), True, grid, _on_grid(setting, grid))
 
 
-def periodic(setting: Setting) -> tuple[Terms, Restorer]:
+def periodic(setting: Setting) -> Analysis:
     shape, half = setting.shape, half_shape(setting.shape)
     waves = [transform(channel) for channel in setting.channels]
     m2, c2, y2 = np.empty(half), np.empty(half), np.empty((len(waves), *half))
@@ -93,10 +114,11 @@ def periodic(setting: Setting) -> tuple[Terms, Restorer]:
 
     h2 = None if setting.truth is None else spectra.periodic_power(setting.truth)
     terms = Terms(m2, c2, multiplicity(shape), y2, h2, len(waves))
-    return terms, restorer if setting.missing is None else _on_grid(setting, shape)
+    gapless = setting.missing is None
+    return Analysis(terms, False, shape, restorer if gapless else _on_grid(setting, shape))
 
 
-def reflect(setting: Setting) -> tuple[Terms, Restorer]:
+def reflect(setting: Setting) -> Analysis:
     psf, penalty, shape = setting.psf, setting.penalty, setting.shape
     if symmetric := is_mirror_symmetric(psf):
         h2 = None if setting.truth is None else spectra.cosine_power(setting.truth)
@@ -115,7 +137,7 @@ def reflect(setting: Setting) -> tuple[Terms, Restorer]:
         scene, settled = solved_iteratively(data, psf, penalty, damping)
         return scene, settled and gaps_settled
 
-    return terms, restorer
+    return Analysis(terms, not symmetric, shape, restorer)
 
 
 BOUNDARIES = {"free": free, "reflect": reflect, "periodic": periodic}

@@ -5,15 +5,13 @@ the convolution with eigenvalues 1 − φ. Leaving some data out of that sum is 
 them the values that make it least. So we solve for those, and then restore as if periodic.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import fft
 
 from asymreg.numeric.conjugate import Operator, conjugate_gradients
 from asymreg.numeric.fourier import Damping, eigenvalues, gain, invert, transform
 from asymreg.numeric.penalties import Penalty
-from asymreg.numeric.toeplitz import ToeplitzInverse
+from asymreg.numeric.toeplitz import Slab
 from asymreg.numeric.transfer import Shape, half_shape
 from asymreg.spectrum import Array
 
@@ -98,7 +96,7 @@ def _preconditioner(kernel: Array, shape: Shape, missing: Array | None, unknown:
             spans = [np.arange(side if k == axis else 0, size) for k, size in enumerate(grid)]
             places = np.searchsorted(unknown, np.ravel_multi_index(np.ix_(*spans), grid))
             lags = np.moveaxis(kernel, axis, 0)[: grid[axis] - side]
-            slabs.append((np.moveaxis(places, axis, 0), slab_inverse(_along_slab(lags))))
+            slabs.append((np.moveaxis(places, axis, 0), Slab(lags)))
     diagonal = np.zeros(len(unknown))
     if missing is not None:
         places = np.searchsorted(unknown, np.ravel_multi_index(np.nonzero(missing), grid))
@@ -106,23 +104,8 @@ def _preconditioner(kernel: Array, shape: Shape, missing: Array | None, unknown:
 
     def precondition(residual: Array) -> Array:
         total: Array = diagonal * residual
-        for places, inverse in slabs:
-            total[places] += _back(inverse(_along_slab(residual[places])), places.shape[1:])
+        for places, slab in slabs:
+            total[places] += slab.solve(residual[places])
         return total
 
     return precondition
-
-
-def slab_inverse(columns: Array) -> ToeplitzInverse:
-    """Along a slab R is periodic, so across it there is one Toeplitz matrix for each frequency."""
-    # The columns are known only to rounding, which must not make a matrix indefinite.
-    columns[0] += 1e-12 * columns[0].real + 1e-15 * columns[0].real.max()
-    return ToeplitzInverse(columns)
-
-
-def _along_slab(slab: Array) -> Array:
-    return np.asarray(fft.rfftn(slab, axes=range(1, slab.ndim))) if slab.ndim > 1 else slab + 0j
-
-
-def _back(waves: Array, sides: Sequence[int]) -> Array:
-    return np.asarray(fft.irfftn(waves, sides, range(1, waves.ndim))) if sides else waves.real

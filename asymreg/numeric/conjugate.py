@@ -13,6 +13,10 @@ SOLVED_TO_ROUNDING = 2**15
 """A grid of up to this many points is cheap enough to solve to the last digits."""
 
 
+def is_small(size: int) -> bool:
+    return size <= SOLVED_TO_ROUNDING
+
+
 def conjugate_gradients(
     apply: Operator, precondition: Operator, residual: Array, objective: float, size: int
 ) -> tuple[Array, bool]:
@@ -22,7 +26,7 @@ def conjugate_gradients(
     size·σ². A large problem has settled when the last third of the iterations gained under 10σ²,
     and under 10⁻⁵ of the whole: far less than the noise leaves uncertain.
     """
-    small = size <= SOLVED_TO_ROUNDING
+    small = is_small(size)
     share, most = (1e-20, 3000) if small else (min(1e-5, 10 / size), 300)
     step, direction = np.zeros_like(residual), np.zeros_like(residual)
     gains: list[float] = []

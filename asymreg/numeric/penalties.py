@@ -47,6 +47,9 @@ class Penalty:
         return eigenvalues
 
 
+LAPLACIAN = Penalty("laplacian")
+
+
 def _floored(c2: Array, stencil: Array) -> Array:
     c2[c2 < cutoff(stencil)] = 0
     return c2

@@ -13,18 +13,18 @@ from asymreg.display import Plotted
 from asymreg.errors import InputError
 from asymreg.language.quantities import NamedRules
 from asymreg.language.rules import Rule
-from asymreg.numeric.automatic import automatic_alpha
-from asymreg.numeric.boundaries import BOUNDARIES, Restorer, Setting
+from asymreg.numeric.automatic import automatic_alpha, closest_alpha
+from asymreg.numeric.boundaries import BOUNDARIES, Setting
 from asymreg.numeric.choice import find_alpha, search_for
-from asymreg.numeric.completion import frame_of, padded_grid
+from asymreg.numeric.completion import frame_of
 from asymreg.numeric.fourier import Damping, tikhonov
 from asymreg.numeric.frames import as_frame
 from asymreg.numeric.inpainting import filled
 from asymreg.numeric.noise import NoiseSample, required
-from asymreg.numeric.penalties import as_penalty
+from asymreg.numeric.penalties import LAPLACIAN, as_penalty
 from asymreg.numeric.transfer import Shape
 from asymreg.progress import track
-from asymreg.spectrum import Array, Spectrum, Terms, as_magnitude, as_sigma
+from asymreg.spectrum import Array, Spectrum, as_magnitude, as_sigma
 
 _UNSETTLED = (
     "The iteration stopped before it settled, so the picture is uncertain near its edges and "
@@ -102,30 +102,36 @@ class Deblurring:
         setting = Setting(
             frame.channels, frame.missing, frame.psf, self.penalty, sharp, self._reused
         )
-        self.grid = (
-            padded_grid(setting.shape, frame.psf.shape) if boundary == "free" else setting.shape
-        )
         self.noise = NoiseSample.of(frame)
-        terms, self._restorer = self._analysed(setting)
+        self.setting = setting if frame.missing is None else self._with_gaps_filled(setting)
+        self.analysis = BOUNDARIES[boundary](self.setting)
+        terms = self.analysis.terms
+        if frame.missing is not None and terms.y2 is not None:
+            # A filled pixel brings neither noise nor detail.
+            terms = replace(terms, y2=terms.y2 / (1 - frame.missing.mean()))
         self.spectrum = Spectrum.folded(terms, frame.channels.size, sigma)
 
-    def _analysed(self, setting: Setting) -> tuple[Terms, Restorer]:
-        analyse, missing = BOUNDARIES[self.boundary], setting.missing
-        if missing is None:
-            return analyse(setting)
-        # Smooth guesses in the gaps do not fit the blur, and would pass for noise. A pilot
-        # restoration replaces them with values that do.
-        guesses = [filled(*pair) for pair in zip(setting.channels, missing, strict=True)]
+    def _with_gaps_filled(self, setting: Setting) -> Setting:
+        """Smooth guesses would pass for noise, so a pilot restoration makes them fit the blur."""
+        assert setting.missing is not None
+        guesses = [filled(*pair) for pair in zip(setting.channels, setting.missing, strict=True)]
         setting = replace(setting, channels=np.stack(guesses))
         if not self.frame.is_constant:
-            pilot, _ = automatic_alpha(Spectrum.folded(analyse(setting)[0], missing.size))
+            pilot = replace(setting, penalty=LAPLACIAN, truth=None)
+            analysis = BOUNDARIES["periodic" if self.boundary == "periodic" else "free"](pilot)
+            alpha, _ = automatic_alpha(analysis.terms, tapered=analysis.tapered)
             for k, channel in enumerate(setting.channels):
-                channel[...] = setting.completed(k, self.grid, tikhonov(pilot))[0][
-                    frame_of(setting.shape)
-                ]
-        terms, restorer = analyse(setting)
-        assert terms.y2 is not None
-        return replace(terms, y2=terms.y2 / (1 - missing.mean())), restorer
+                data, _ = pilot.completed(k, analysis.grid, tikhonov(alpha))
+                channel[...] = data[frame_of(setting.shape)]
+        return setting
+
+    def _automatic(self) -> tuple[float, str]:
+        if self.penalty.name == LAPLACIAN.name:
+            return automatic_alpha(self.analysis.terms, tapered=self.analysis.tapered)
+        usual = BOUNDARIES[self.boundary](replace(self.setting, penalty=LAPLACIAN, truth=None))
+        alpha, reason = automatic_alpha(usual.terms, tapered=usual.tapered)
+        reason = f"α gives the picture nearest to the Laplacian's. With that penalty: {reason}"
+        return closest_alpha(self.spectrum.terms, self.spectrum.n, usual.terms.c2, alpha), reason
 
     def choose(
         self, rule: Rule | str = "auto", *, rules: NamedRules | None = None
@@ -137,7 +143,7 @@ class Deblurring:
         if self.frame.is_constant and not (search and "h2" in search.criterion.names):
             return 0.0, label, "The image is constant, so there is nothing to smooth."
         if search is None:
-            alpha, reason = automatic_alpha(self.spectrum)
+            alpha, reason = self._automatic()
             return alpha, label, reason
         sigma, reason = self.spectrum.sigma, f"{label} chose α"
         if sigma is None and "sigma" in search.criterion.names:
@@ -161,7 +167,7 @@ class Deblurring:
         image, notes = self.solve(tikhonov(alpha))
         return Restoration(
             image, alpha, alpha / self.spectrum.n, label, reason, self.spectrum, self.boundary,
-            self.penalty.name, self.grid, self.frame.channel_axis, notes, self.noise,
+            self.penalty.name, self.analysis.grid, self.frame.channel_axis, notes, self.noise,
         )  # fmt: skip
 
     def solve(self, damping: Damping) -> tuple[Array, tuple[str, ...]]:
@@ -170,12 +176,12 @@ class Deblurring:
         if frame.is_constant and not damping(np.ones(1), self.spectrum.terms.c2.flat[:1]):
             return frame.levels(), ()
         if frame.channel_axis is None:
-            scene, settled = self._restorer(0, damping)
+            scene, settled = self.analysis.restorer(0, damping)
             return np.ascontiguousarray(scene, frame.dtype), () if settled else (_UNSETTLED,)
         image = np.empty(frame.as_image(frame.channels).shape, frame.dtype)
         channels, all_settled = np.moveaxis(image, frame.channel_axis, 0), True
         for k in track(range(len(channels)), "Restoring channels", len(channels)):
-            channels[k], settled = self._restorer(k, damping)
+            channels[k], settled = self.analysis.restorer(k, damping)
             all_settled &= settled
         return image, () if all_settled else (_UNSETTLED,)
 

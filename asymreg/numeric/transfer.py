@@ -52,6 +52,13 @@ def _wrapped(kernel: Array, axis: int, size: int) -> Array:
     return np.moveaxis(circle, 0, axis)
 
 
+def waves(size: int, places: Array) -> Array:
+    """exp(2πi·k·x/size), with a row for each frequency k and a column for each place x."""
+    frequencies = np.arange(size)
+    circle: Array = np.exp(2j * np.pi / size * frequencies)
+    return np.asarray(circle[np.outer(frequencies, places) % size])
+
+
 class Transfer:
     """A kernel's real FFT on a grid. Slicing its first axis works out only those rows.
 
@@ -71,9 +78,8 @@ class Transfer:
         self.waves: Array | None = None
         if by_rows:
             half = len(kernel) // 2
-            turns = np.outer(np.arange(grid[0]), np.arange(1, half + 1)) % grid[0]
-            wave = np.exp(2j * np.pi / grid[0] * np.arange(grid[0]))
-            self.waves = np.hstack([np.ones((grid[0], 1)), wave.real[turns], wave.imag[turns]])
+            wave = waves(grid[0], np.arange(half + 1))
+            self.waves = np.hstack([wave.real, wave.imag[:, 1:]])
             after, before = kernel[half + 1 :], kernel[:half][::-1]
             kernel = np.concatenate([kernel[half][None], after + before, 1j * (before - after)])
         self.values = np.ascontiguousarray(kernel.real if real else kernel)
@@ -98,8 +104,8 @@ def cosine_transfer(kernel: Array, grid: Shape, odd: tuple[bool, ...] | None = N
     With `odd`, the same for the part that changes sign along those axes.
     """
     for axis, size in enumerate(grid):
-        waves = fft.rfft(_wrapped(kernel, axis, 2 * size), axis=axis).take(range(size), axis)
-        kernel = waves.imag if odd and odd[axis] else waves.real
+        sums = fft.rfft(_wrapped(kernel, axis, 2 * size), axis=axis).take(np.arange(size), axis)
+        kernel = sums.imag if odd and odd[axis] else sums.real
     return np.ascontiguousarray(kernel)
 
 
