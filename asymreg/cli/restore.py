@@ -89,11 +89,11 @@ def restore(
         raise InputError("--format is for a folder; one file's format follows from its name.")
     with working("Restoring"):
         done = restore_file(sources[0], Path(output), job, inputs)
-    _warn(done)
     if as_json:
         emit_json(done.record)
     else:
         emit_blocks(done.blocks)
+    _warn(done)
 
 
 def _restore_several(targets: dict[str, Path], job: Job, as_json: bool) -> None:

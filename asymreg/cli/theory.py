@@ -107,6 +107,7 @@ def solve(
 @rules_option
 @click.option("-n", "--n", multiple=True, metavar="N", help="A size to tabulate. May be repeated.")
 @terms_option
+@digits_option
 @with_output(".html, .json, .csv or .png")
 def converge(
     quantity: str | None,
