@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import zlib
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -70,10 +69,20 @@ def log_axis(ax: Axes, which: Literal["x", "y"]) -> None:
     ax.set(**{f"{which}scale": "log"})
     axis = ax.xaxis if which == "x" else ax.yaxis
     low, high = sorted(axis.get_view_interval())
+    is_plain = low >= 1e-3 and high < 1e5
+
+    def label(value: float, _: object) -> str:
+        mantissa, _, exponent = f"{value:.3e}".partition("e")
+        return (
+            f"{value:g}"
+            if is_plain or not int(exponent)
+            else f"{float(mantissa):g}e{int(exponent)}"
+        )
+
     if high < 4 * low:
         axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
-        axis.set_minor_locator(ticker.NullLocator())
     else:
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
-    axis.set_major_formatter(lambda value, _: re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.4g}"))
-    axis.set_minor_formatter(ticker.NullFormatter())
+        steps = (1, 2, 5) if high < 200 * low else (1,)
+        axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=8))
+    axis.set_major_formatter(label)
+    axis.set_minor_locator(ticker.NullLocator())

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from asymreg.errors import InputError
+from asymreg.images.degradation import as_generator
 from asymreg.language.builtin import BUILT_IN, PAPER_RULES
 from asymreg.language.inputs import as_count
 from asymreg.language.rules import Rule
@@ -19,10 +20,10 @@ from asymreg.numeric.choice import choose
 from asymreg.progress import track, tracked_by
 from asymreg.spectrum import Spectrum
 from asymreg.studies import subjects, trial
-from asymreg.studies.fitting import Fit, fit_model
-from asymreg.studies.results import Comparison, Experiment, Row
+from asymreg.studies.fitting import fit_model
+from asymreg.studies.results import CLOSE, Comparison, Experiment, Row
 from asymreg.studies.synthetic import synthetic
-from asymreg.studies.theory import YARDSTICK, Theory, attempt, number, over_yardstick
+from asymreg.studies.theory import YARDSTICK, Theory, attempt, number, theorem_ratio
 from asymreg.studies.trial import AUTO, Contender
 
 MODEL_SIDE = 256
@@ -91,7 +92,7 @@ def compare(
     if image is not None and model is not None:
         raise InputError("Give an image or a model, not both: an image gets a model fitted to it.")
     side = None if size is None else as_count(size, "size")
-    generator, contenders = subjects.as_generator(rng), _contenders(rules, blurred)
+    generator, contenders = as_generator(rng), _contenders(rules, blurred)
     stated = tuple(each for each in contenders if isinstance(each, Rule))
     if blurred:
         if image is None or psf is None:
@@ -139,8 +140,12 @@ def _contenders(rules: object, blurred: bool) -> list[Contender]:
         has_auto |= len(rules) < len(listed)
     standard = [*filter(_needs_no_truth, PAPER_RULES), BUILT_IN["GML"]] if blurred else PAPER_RULES
     stated = subjects.as_rules(rules, beside=standard) if rules else standard
-    for rule in stated if blurred else ():
-        if not _needs_no_truth(rule):
+    for rule in stated:
+        if rule.name.lower() in (AUTO, trial.TRUTH, trial.DATA):
+            raise InputError(
+                f"{rule.name} names a panel of the report; give the rule another name."
+            )
+        if blurred and not _needs_no_truth(rule):
             raise InputError(f"{rule.label} needs the truth, which a blurred picture lacks.")
     return [*stated, *[AUTO] * has_auto]
 
@@ -158,17 +163,26 @@ def _deterministic(rules: Sequence[Rule], spectrum: Spectrum, gain: float = 1) -
 
 def _explained(experiment: Experiment, spectrum: Spectrum, rules: Sequence[Rule]) -> Experiment:
     """Add a picture's deterministic λ, and the theory of the model that fits it."""
-    columns = {"exact": _deterministic(rules, spectrum)}
-    fit, theory, limits = attempt(fit_model, spectrum), None, {}
-    if isinstance(fit, Fit):
-        theory = Theory(fit.model, fit.n, {rule.label: fit.restated(rule) for rule in rules})
-        columns["asymptotic"] = {label: theory.asymptotic(label) for label in theory.rules}
-        for label, found in over_yardstick(rules, Model(nu=fit.nu)).items():
-            if not isinstance(found, str) and found.limit.is_number:
-                limits[label] = float(found.limit)
-    rows = _filled(experiment.rows, columns)
-    rows = tuple(replace(row, theorem_ratio=limits.get(row.rule)) for row in rows)
-    return replace(experiment, rows=rows, theory=theory, fit=fit)
+    exact, fit = _deterministic(rules, spectrum), attempt(fit_model, spectrum)
+    if isinstance(fit, str):
+        return replace(experiment, rows=_filled(experiment.rows, {"exact": exact}), fit=fit)
+    theory = Theory(fit.model, fit.n, {rule.label: fit.restated(rule) for rule in rules})
+    asymptotic = {label: theory.asymptotic(label) for label in theory.rules}
+    limits = {rule.label: theorem_ratio(rule, fit.nu) for rule in rules}
+    rows = _filled(experiment.rows, {"exact": exact, "asymptotic": asymptotic})
+
+    def is_early(row: Row) -> bool:
+        """Whether the fitted model's exact sums get right what its leading term misses."""
+        summed = number(theory.exact(row.rule))
+        return bool(summed and row.exact and 1 / CLOSE < summed / row.exact < CLOSE)
+
+    return replace(
+        experiment,
+        rows=tuple(replace(row, theorem_ratio=limits.get(row.rule)) for row in rows),
+        theory=theory,
+        fit=fit,
+        too_early=tuple(row.rule for row in rows if row.is_missed and is_early(row)),
+    )
 
 
 def _on_model(
@@ -208,7 +222,11 @@ def _filled(rows: Sequence[Row], columns: Mapping[str, Column]) -> tuple[Row, ..
     filled = []
     for row in rows:
         answers = {name: column.get(row.rule) for name, column in columns.items()}
-        reasons = [f"{row.rule}, {name}: {a}" for name, a in answers.items() if isinstance(a, str)]
+        # A rule with no root on the data has said why, and would say the same of the other columns.
+        gaps = answers.items() if row.lam is not None else ()
+        reasons = [
+            f"{row.rule} has no {name} λ. {why}" for name, why in gaps if isinstance(why, str)
+        ]
         values: Any = {name: number(answer) for name, answer in answers.items()}
         filled.append(replace(row, notes=(*row.notes, *reasons), **values))
     (yardstick,) = (row for row in filled if row.rule == YARDSTICK.label)

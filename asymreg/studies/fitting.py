@@ -9,7 +9,7 @@ it explains a choice and does not make one.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,11 +25,9 @@ from asymreg.numeric.curves import evaluate_on
 from asymreg.numeric.sums import ratios, weight
 from asymreg.spectrum import Array, Spectrum
 
-LEAST_NU, MOST_NU = 1.05, 100
-SMOOTH = (1.25, 1.7)
-"""The least `bias_orders` of a picture that counts as smooth."""
+LEAST_NU, MOST_NU = 1.05, 30
 _MOST_PASSED = 0.9
-_BIAS = "(1-phi)^2*m2*h2"
+_BIAS, _EDGE, _BAND = "(1-phi)^2*m2*h2", "phi*(1-phi)", "phi^2*(1-phi)^2"
 FEWEST_DIRECTIONS = 5
 """With fewer passed by the filter, a sum is too short to follow a power."""
 
@@ -61,7 +59,7 @@ class Fit:
     """TP's λ, at which the fit was made."""
     bias_orders: tuple[float, ...]
     """The power of λ with which the real bias grows: at `lam`, and at a tenth of it."""
-    profile: Profile
+    profile: Profile = field(repr=False)
 
     @property
     def model(self) -> Model:
@@ -79,7 +77,12 @@ class Fit:
 
         The bias is λ²·n·b₁ less what the cutoff hides, so its order then nears 2 as λ falls.
         """
-        return all(order >= least for order, least in zip(self.bias_orders, SMOOTH, strict=True))
+        return self.bias_orders[0] >= 1.25 and max(self.bias_orders) >= 1.7
+
+    @property
+    def theorem_applies(self) -> bool:
+        """It also needs nλ^(1/ν) → ∞, which puts the cutoff well short of n."""
+        return self.is_smooth and self.cutoff < self.n / 3
 
     def restated(self, rule: Rule) -> Rule:
         """The rule that does on the model what `rule` does on the picture.
@@ -101,43 +104,50 @@ def fit_model(spectrum: Spectrum) -> Fit:
         If TP has no λ, or the spectrum near it is nothing like the model's.
     """
     from asymreg.symbolic.derivation import derive
-    from asymreg.symbolic.sums import expand_sum
-    from asymreg.symbols import t
 
-    lam, sigma = choose("TP", spectrum).lam, spectrum.sigma
+    lam, sigma, n = choose("TP", spectrum).lam, spectrum.sigma, spectrum.n
     assert sigma is not None
 
     def total(summand: str, at: float = lam) -> float:
         return float(evaluate_on(f"sum({summand})", spectrum, at, binned=True))
 
-    # λ dφ/dλ = −φ(1 − φ) turns each slope into a ratio of sums.
-    passed, edge = total("phi^2"), total("phi*(1-phi)")
+    # As λ dφ/dλ = −φ(1 − φ), the slope of a sum in log λ is a ratio of two sums.
+    passed, edge = total("phi^2"), total(_EDGE)
     if passed < FEWEST_DIRECTIONS * spectrum.terms.channels:
         raise UnsupportedError("TP keeps only a few frequencies, too few to follow a power law.")
     nu = passed / (2 * total("phi^2*(1-phi)"))  # Σφ² falls like λ^(−1/ν).
-    if not LEAST_NU <= nu <= MOST_NU or passed > _MOST_PASSED * spectrum.n:
-        raise UnsupportedError(_why_no_power(nu, passed / spectrum.n))
-    # TP balances the growth of the bias against the fall of the noise. This order puts the balance
-    # at the real λ, in a model that has the real bias and the real Σφ(1 − φ) there.
-    bias_order = (1 - 1 / nu) * sigma**2 * edge / total(_BIAS)
+    if not LEAST_NU <= nu <= MOST_NU or passed > _MOST_PASSED * n:
+        raise UnsupportedError(_why_no_power(nu, passed / n))
+
+    # The bias grows like λ^((ν + s − 1)/ν). This order balances it against the noise at the real
+    # λ, in a model that has the real bias and the real Σφ(1 − φ) there.
+    order = (1 - 1 / nu) * sigma**2 * edge / total(_BIAS)
     nu = round(nu, 2)
-    s = round(max(1 - nu + nu * bias_order, 1.01 - nu), 2)
-    unit_edge = float(expand_sum("t*i^nu/(1 + t*i^nu)^2", nu=nu).expr.subs(t, 1))
-    c = _rounded((unit_edge / edge) ** nu / lam)
+    s = round(1 - nu + max(nu * order, 0.01), 2)
+    cutoff = edge / _per_cutoff(_EDGE, nu)
 
-    # Each further power of i in a summand lowers the mean of φ by 1/(4ν).
-    band = "phi^2*(1-phi)^2"
-    plain, weighted = (total(f"phi*{band}{w}") / total(band + w) for w in ("", "*c2"))
+    # A weight i^p lowers the mean of φ over the band by p/(4ν).
+    plain, weighted = (total(f"phi*{each}") / total(each) for each in (_BAND, f"c2*{_BAND}"))
     p = round(4 * nu * (plain - weighted), 2)
-    level = total(f"{band}*c2") / total(band) * (c * lam) ** (p / nu)
-    penalty = f"{_rounded(level)}*i^({p})"
+    mean_power = cutoff**p * _per_cutoff(f"i^({p})*{_BAND}", nu) / _per_cutoff(_BAND, nu)
+    level = total(f"c2*{_BAND}") / total(_BAND) / mean_power
 
-    orders = tuple(2 * total(f"phi*{_BIAS}", at) / total(_BIAS, at) for at in (lam, lam / 10))
-    unit = Fit(nu, c, s, 1.0, _rounded(sigma), penalty, spectrum.n, lam, orders, _profile(spectrum))
-    # TP's λ is a power of n times the scale.
+    unit = Fit(
+        nu, _rounded(cutoff**-nu / lam), s, 1.0, _rounded(sigma), f"{_rounded(level)}*i^({p})", n,
+        lam, tuple(2 * total(f"phi*{_BIAS}", at) / total(_BIAS, at) for at in (lam, lam / 10)),
+        _profile(spectrum),
+    )  # fmt: skip
+    # TP's λ is a power of n times the scale, so a change of n stands in for one of the scale.
     derived = derive("TP", unit.model)
-    here, later = (math.log(derived.value(spectrum.n * k)) for k in (1, 10))
+    here, later = (math.log(derived.value(n * k)) for k in (1, 10))
     return replace(unit, scale=_rounded(10 ** ((math.log(lam) - here) / (later - here))))
+
+
+def _per_cutoff(summand: str, nu: float) -> float:
+    """The model's sum is a power of the cutoff's index; this is the constant before it."""
+    from asymreg.symbolic.sums import expand_sum
+
+    return float(expand_sum(summand.replace("phi", "(1/(1 + t*i^nu))"), nu=nu).value(1))
 
 
 def _why_no_power(nu: float, share: float) -> str:

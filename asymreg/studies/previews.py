@@ -7,7 +7,7 @@ import numpy as np
 
 from asymreg.spectrum import Array
 
-LONGEST_SIDE = 640
+LONGEST_SIDE = 512
 LONGEST_SIGNAL = 2000
 DETAIL_SIDE = 160
 """A picture more than twice as long as this also keeps a patch of this side, unreduced."""

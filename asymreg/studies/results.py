@@ -58,6 +58,10 @@ class Row:
         factor = self.asymptotic_ratio / self.exact_ratio
         return max(factor, 1 / factor)
 
+    @property
+    def is_missed(self) -> bool:
+        return (self.miss or 1) > CLOSE
+
 
 @dataclass(frozen=True, eq=False)
 class Setup:
@@ -95,6 +99,8 @@ class Experiment:
     theory: Theory | None = None
     fit: Fit | str | None = None
     """For a picture with a truth, the fitted model or the reason that there is none."""
+    too_early: tuple[str, ...] = ()
+    """The rules that the fitted theory misses only because n is too small for a leading term."""
 
     @property
     def is_model(self) -> bool:

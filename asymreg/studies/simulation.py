@@ -14,6 +14,7 @@ from joblib import Parallel, delayed
 from asymreg.display import Plotted
 from asymreg.errors import InputError, NoSolutionError
 from asymreg.images.arrays import shape_text
+from asymreg.images.degradation import as_generator
 from asymreg.language.builtin import BUILT_IN, PAPER_RULES
 from asymreg.language.inputs import as_count
 from asymreg.language.rules import Rule
@@ -173,7 +174,7 @@ def simulate(
         raise InputError(f"noise_level is 'realised' or 'nominal', not {noise_level!r}.")
     if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or not n_jobs):
         raise InputError(f"n_jobs is a count of workers, or -1 for every core, not {n_jobs!r}.")
-    seed = int(subjects.as_generator(rng).integers(2**63))
+    seed = int(as_generator(rng).integers(2**63))
     problems = list(_problems(scenes, psf, sigma, sizes, penalty, channel_axis))
     tasks = [
         delayed(_drawn)(

@@ -18,6 +18,8 @@ from asymreg.numeric.frames import Frame, as_frame
 from asymreg.spectrum import Array, as_magnitude
 
 SCENE_SIDE = 128
+MAX_VALUES = 200 * 10**6
+"""Pixels times channels. A study holds about nine arrays of that many doubles."""
 DEFAULT_PSF = "B2"
 DEFAULT_NOISE = 2 / 255
 """As a share of the picture's white: the lower of the paper's two levels."""
@@ -99,6 +101,11 @@ def as_subject(
         frame = replace(frame, channels=frame.channels[:-1])
     if size is not None:
         frame = as_frame(_cropped(frame, size, name), frame.psf, frame.channel_axis)
+    if frame.channels.size > MAX_VALUES:
+        raise InputError(
+            f"{name} is {shape_text(pixels.shape)}, and a study takes at most "
+            f"{MAX_VALUES // 10**6} million values. Study a central crop, as with size=4000."
+        )
     is_named = isinstance(psf, str | os.PathLike)
     psf_name = Path(psf).name if is_named else f"a {shape_text(frame.psf.shape)} PSF"  # type: ignore[arg-type]
     return Subject(name, psf_name, frame, _limits(frame.channels, depth or pixels.dtype), paper)
@@ -147,10 +154,3 @@ def as_rules(given: object, beside: Iterable[Rule] = ()) -> tuple[Rule, ...]:
         if by_label.setdefault(rule.label.upper(), rule).criterion != rule.criterion:
             raise InputError(f"Two different rules are called {rule.label}; rename one.")
     return tuple(by_label.values())
-
-
-def as_generator(rng: Any) -> np.random.Generator:
-    try:
-        return np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise InputError(f"rng must be a seed, 0 or more, or a generator, not {rng!r}.") from None

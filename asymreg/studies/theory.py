@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
 from asymreg.errors import AsymregError
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 YARDSTICK = BUILT_IN["TP"]
-DIGITS = 8
-_DECADES = (-2, -1, 0, 1, 2, 4, 6, 9)
+DIGITS = 12
+_DECADES = (-1, 0, 1, 2, 4, 6)
 """The sizes at which convergence is shown, as powers of ten times the problem's own."""
 
 
@@ -78,15 +78,24 @@ class Theory:
         return ratios
 
 
-def over_yardstick(rules: Iterable[Rule], model: Model) -> dict[str, Derivation | str]:
-    """The leading term of each rule's λ over TP's."""
+@lru_cache(maxsize=128)
+def theorem(rule: Rule, over_yardstick: bool = False) -> Derivation | str:
+    """A rule's λ, or that over TP's, for a smooth signal and with ν, c and σ as symbols."""
     from asymreg.symbolic.derivation import derive
 
-    return {rule.label: attempt(derive, Choice(rule) / Choice(YARDSTICK), model) for rule in rules}
+    return attempt(derive, Choice(rule) / Choice(YARDSTICK) if over_yardstick else rule)
 
 
-def general(rule: Rule) -> tuple[Derivation | str, Derivation | str]:
-    """A rule's λ, and that over TP's, for a smooth signal and with ν, c and σ as symbols."""
-    from asymreg.symbolic.derivation import derive
+def theorem_ratio(rule: Rule, nu: float) -> float | None:
+    """The limit of a rule's λ over TP's at one ν, if it is the same for all smooth signals."""
+    from asymreg import symbols
 
-    return attempt(derive, rule), over_yardstick([rule], Model())[rule.label]
+    found, at = theorem(rule, over_yardstick=True), {symbols.nu: nu}
+    if isinstance(found, str):
+        return None
+    for regime in found.regimes:
+        conditions = (*found.conditions, *regime.conditions)
+        holds = all(each.subs(at) for each in conditions if each.free_symbols == at.keys())
+        if holds and regime.limit is not None and regime.limit.subs(at).is_number:
+            return float(regime.limit.subs(at))
+    return None

@@ -144,11 +144,8 @@ class _Trial:
         if self.truth is None:
             return row
         rmse = quality.rmse(channels, self.truth)
-        return replace(row, rmse=rmse, psnr=quality.psnr(rmse * np.ones(1), [0], self.peak))
-
-    @property
-    def peak(self) -> float:
-        return float(np.ptp(self.subject.limits))
+        psnr = quality.psnr([rmse], [0], peak=float(np.ptp(self.subject.limits)))
+        return replace(row, rmse=rmse, psnr=psnr)
 
     def value(self, formula: str, lam: Any) -> Array:
         return evaluate_on(formula, self.problem.spectrum, lam, binned=True)
@@ -158,7 +155,7 @@ class _Trial:
         known = {row.lam: row.rmse for row in rows if row.lam and row.rmse is not None}
         centre = min(known, key=known.__getitem__, default=1 / self.problem.spectrum.n)
         if self.problem.boundary == "periodic":
-            return traced(self.periodic_error(self.truth, penalty), centre, 24, known)
+            return traced(self.periodic_error(self.truth, penalty), centre, 24, known, past=known)
 
         def rmse_at(lams: Array) -> Array:
             alphas = track(lams * self.problem.spectrum.n, "Tracing the error", len(lams))

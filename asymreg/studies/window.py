@@ -1,6 +1,6 @@
 """A restoration's error against λ, and the paper's "window" of λ that are about equally good."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,12 +53,13 @@ def traced(
     centre: float,
     per_decade: int,
     known: Mapping[float, float],
+    past: Iterable[float] = (),
 ) -> ErrorCurve:
-    """Follow the error outwards from `centre` until it has risen, and past the `known` points."""
+    """Follow the error outwards from `centre` until it has risen, and is `past` some λ."""
     points = dict(known)
     decade = (np.arange(per_decade) + 0.5) / per_decade
     for direction in (1, -1):
-        farthest = max(direction * np.log10([centre, *known]))
+        farthest = max(direction * np.log10([centre, *past]))
         for start in range(_DECADES):
             lams = centre * 10 ** (direction * (start + decade))
             errors = rmse_at(lams)

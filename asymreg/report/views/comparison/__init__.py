@@ -30,6 +30,8 @@ def blocks(comparison: Comparison) -> Iterator[b.Block]:
         yield b.Heading("One problem, three layers")
         yield from _experiment(first)
         yield b.Heading("The paper's four experiments")
+        summary = b.Figure(partial(plots.draw_ratios, others), words.RATIOS_CAPTION, (6.4, 3.6))
+        yield b.Only(("page", "notebook"), [words.PUZZLE, summary])
         for experiment in others:
             yield b.Heading(experiment.setup.name, 2)
             yield from _experiment(experiment, brief=True)
@@ -70,25 +72,20 @@ def _plots(experiment: Experiment, brief: bool) -> Iterator[b.Block]:
     yield plots.error_figure(experiment)
     if isinstance(fit := experiment.fit, Fit):
         yield b.Figure(partial(plots.draw_fit, fit), words.FIT_CAPTION)
-    if experiment.theory is None:
-        return
-    if experiment.is_model:
-        yield plots.convergence_figure(experiment)
-        yield tables.derived(experiment)
-    elif isinstance(fit, Fit) and not brief:
-        yield b.Heading("The fitted model")
-        yield words.fitted_model(fit)
-        yield tables.derived(experiment)
+    if experiment.theory is not None and not brief:
         yield plots.convergence_figure(experiment)
 
 
 def _rules(comparison: Comparison) -> Iterator[b.Block]:
+    first = comparison.experiments[0]
     yield b.Heading("The rules")
     yield tables.statements(comparison.rules)
-    if comparison.experiments[0].has_truth:
-        yield b.Heading("The Theorem and its Corollary", 2)
+    if first.has_truth:
+        yield b.Heading("Their leading terms as n grows", 2)
         yield words.THEOREM
-        yield tables.theorem(comparison)
+        if isinstance(first.fit, Fit):
+            yield words.fitted_model(first.fit)
+        yield tables.derived(comparison)
 
 
 def draw(comparison: Comparison, ax: Axes) -> None:
@@ -120,7 +117,7 @@ def _experiment_record(experiment: Experiment) -> dict[str, Any]:
     if experiment.theory:
         found["model"] = experiment.theory.model
     if isinstance(fit := experiment.fit, Fit):
-        names = ("nu", "c", "s", "scale", "penalty", "cutoff", "bias_orders", "is_smooth")
+        names = ("nu", "c", "s", "scale", "penalty", "cutoff", "bias_orders", "theorem_applies")
         found["fit"] = {name: getattr(fit, name) for name in names}
     said = (block.text for block in words.findings(experiment, brief=False))
     return found | {"findings": list(map(b.plain, said))}

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from asymreg.report import blocks as b
 from asymreg.report.style import BLUE, GREY, INK, RED, SHADE, literal, log_axis, rule_style
 from asymreg.studies.fitting import Fit
 from asymreg.studies.results import Experiment
+from asymreg.studies.theory import DIGITS
 from asymreg.studies.trial import DATA, TRUTH
 
 if TYPE_CHECKING:
@@ -29,80 +31,100 @@ def error_figure(experiment: Experiment) -> b.Figure:
 
 def draw_error(experiment: Experiment, ax: Axes) -> None:
     curve, measure = experiment.curve, "rmse" if experiment.has_truth else "residual"
-    ax.plot(curve.lam, curve.rmse, color=INK, linewidth=1.3)
-    chosen = [row for row in experiment.rows if row.lam]
-    for k, row in enumerate(chosen):
-        # Rules often coincide, so each marker is a little smaller than the one under it.
-        size, style = 12 - 5 * k / max(len(chosen) - 1, 1), rule_style(row.rule)
-        point = row.lam or 0, getattr(row, measure)
-        ax.plot(*point, linestyle="", ms=size, mec="white", mew=0.7, label=row.rule, **style)
-    fixed = [(row.lam, row.rmse) for row in experiment.baselines if row.lam]
-    if fixed:
-        ax.plot(*zip(*fixed, strict=True), "o", color=INK, mfc="white", ms=5, label="fixed α")
+    ax.plot(curve.lam, curve.rmse, color=INK, linewidth=1.4)
+    chosen = {row.rule: (row.lam, getattr(row, measure)) for row in experiment.rows if row.lam}
+    fixed = {row.rule: (row.lam, row.rmse or 0) for row in experiment.baselines if row.lam}
+    for label, point in fixed.items():
+        ax.plot(*point, "o", color=INK, mfc="white", ms=5)
+        place: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "xytext": (-4, 5)}
+        if point[0] < curve.best_lam:
+            place |= {"ha": "left", "xytext": (4, 5)}
+        ax.annotate(label, point, color=GREY, fontsize=8, **place)
+    lowest, highest = max(curve.least, 1e-3 * curve.rmse.max()), curve.rmse.max()
     if experiment.has_truth:
         ax.axvspan(*np.clip(curve.window, curve.lam[0], curve.lam[-1]), color=SHADE, zorder=0)
-        highest = max([2 * curve.least, *(1.15 * (row.rmse or 0) for row in chosen)])
-        highest = min(max([highest, *(1.1 * (rmse or 0) for _, rmse in fixed)]), curve.rmse.max())
-        ax.set_ylim(curve.least * (curve.least / highest) ** 0.08, highest)
+        marked = (1.2 * error for _, error in (*chosen.values(), *fixed.values()))
+        lowest, highest = curve.least, min(max([1.8 * curve.least, *marked]), highest)
         inside = np.flatnonzero(curve.rmse <= highest)
         ax.set_xlim(*curve.lam[np.clip(inside[[0, -1]] + [-1, 1], 0, len(curve.lam) - 1)])
-    elif np.isfinite(experiment.setup.sigma):
-        ax.axhline(experiment.setup.sigma, color=GREY, linestyle=":", label="σ")
+    elif np.isfinite(sigma := experiment.setup.sigma):
+        ax.axhline(sigma, color=GREY, linestyle=":")
+        ax.text(0.01, sigma, "σ", transform=ax.get_yaxis_transform(), color=GREY, va="bottom")
     ax.set(xlabel="λ", ylabel="RMSE" if experiment.has_truth else "RMS of the residual")
+    ax.set_xscale("log")
+    if 0 < lowest < highest:
+        _mark_choices(chosen, lowest, highest, ax)
     log_axis(ax, "x")
-    if curve.rmse.min() > 0:
-        log_axis(ax, "y")
-    _legend(ax)
 
 
-def _legend(ax: Axes, columns: int = 6) -> None:
-    labels = ax.get_legend_handles_labels()[1]
-    widest = max(map(len, labels), default=1)
-    if labels:
+def _mark_choices(
+    chosen: Mapping[str, tuple[float, float]], lowest: float, highest: float, ax: Axes
+) -> None:
+    """Rules often coincide, so each has a lane of its own under the curve, and a line up to it."""
+    lane = (highest / lowest) ** min(0.085, 0.9 / (len(chosen) + 1))
+    left, right = ax.get_xlim()
+    # With the largest λ in the top lane, no line runs through a label.
+    for k, label in enumerate(sorted(chosen, key=chosen.__getitem__, reverse=True), 1):
+        (lam, error), style, level = chosen[label], rule_style(label), lowest / lane**k
+        ax.plot([lam, lam], [level, error], color=style["color"], linewidth=0.9, zorder=1)
+        ax.plot(lam, level, ms=7, label=label, **style)
+        place: dict[str, Any] = {"textcoords": "offset points", "xytext": (7, 0), "va": "center"}
+        ax.annotate(label, (lam, level), fontsize=9, **place)
+        right = max(right, lam * (lam / left) ** (0.04 + 0.025 * len(label)))
+    ax.set(xlim=(left, right), ylim=(lowest / lane ** (len(chosen) + 1), highest))
+    log_axis(ax, "y")
+    ax.set_yticks([tick for tick in ax.get_yticks() if lowest / lane <= tick <= highest])
+
+
+def _legend(ax: Axes) -> None:
+    """Above the axes, in one row if it fits."""
+    widths = [len(label) + 4 for label in ax.get_legend_handles_labels()[1]]
+    if widths:
+        rows = math.ceil(sum(widths) / (12 * ax.figure.bbox.width / ax.figure.dpi))
         ax.legend(
             frameon=False, fontsize=9, loc="lower left", bbox_to_anchor=(-0.02, 1), borderaxespad=0,
-            ncols=max(1, min(columns, 66 // (widest + 4))), handletextpad=0.3, columnspacing=0.8,
+            ncols=math.ceil(len(widths) / rows), handletextpad=0.3, columnspacing=0.8,
             handlelength=1.5,
         )  # fmt: skip
 
 
 def convergence_figure(experiment: Experiment) -> b.Figure:
     model = "model" if experiment.is_model else "fitted model"
-    caption = (
-        f"The {model}'s exact λ over its leading term, as n grows. The dotted line is at this n."
-    )
-    return b.Figure(partial(_draw_convergence, experiment), caption)
+    caption = f"The leading term's relative error, against the {model}'s exact sums, as n grows."
+    return b.Figure(partial(draw_convergence, experiment), caption)
 
 
-def _draw_convergence(experiment: Experiment, ax: Axes) -> None:
+def draw_convergence(experiment: Experiment, ax: Axes) -> None:
     assert experiment.theory is not None
     for label, ratios in experiment.theory.convergence.items():
-        sizes = np.array(list(ratios), float)
-        ax.plot(sizes, list(ratios.values()), ms=5, linewidth=1.2, label=label, **rule_style(label))
-    ax.axhline(1, color=GREY, linewidth=0.8, zorder=0)
+        sizes, errors = np.array(list(ratios), float), [abs(1 / r - 1) for r in ratios.values()]
+        shown = [error if error > 10.0 ** (2 - DIGITS) else np.nan for error in errors]
+        ax.plot(sizes, shown, ms=5, linewidth=1.2, label=label, **rule_style(label))
     ax.axvline(experiment.theory.n, color=GREY, linestyle=":", zorder=0)
-    ax.set(xlabel="n", ylabel="exact λ / asymptotic λ")
-    ax.ticklabel_format(axis="y", useOffset=False)
+    ax.set(xlabel="n (dotted: this problem's)", ylabel="|asymptotic / exact − 1|")
+    ax.plot(experiment.theory.n, 1e-2, alpha=0)  # Gives the axes a scale if no rule has a point.
     log_axis(ax, "x")
+    log_axis(ax, "y")
     _legend(ax)
 
 
 def draw_fit(fit: Fit, ax: Axes) -> None:
-    i, alpha, variance = fit.profile.index, fit.n * fit.lam, fit.sigma**2
-    ratio = fit.n / fit.c * i**-fit.nu
+    profile, alpha, variance = fit.profile, fit.n * fit.lam, fit.sigma**2
+    signal_at_cutoff = alpha * (fit.scale * fit.cutoff**-fit.s) / variance
     series = (
-        (f"blur / smoothing, ν = {fit.nu:g}", BLUE, "o", fit.profile.ratio / alpha, ratio / alpha),
+        (f"blur / smoothing, ν = {fit.nu:g}", BLUE, "o", profile.ratio / alpha, 1, fit.nu),
         (
-            f"signal / noise, s = {fit.s:g}", RED, "s",
-            fit.profile.energy / variance, ratio * fit.scale * i**-fit.s / variance,
+            f"signal / noise, s = {fit.s:g}", RED, "s", profile.energy / variance,
+            signal_at_cutoff, fit.nu + fit.s,
         ),
     )  # fmt: skip
-    for label, colour, marker, real, fitted in series:
-        ax.plot(i, real, marker, color=colour, ms=3, label=label)
-        ax.plot(i, fitted, color=colour, linewidth=1)
+    near = np.array([1 / 30, 10])
+    for label, colour, marker, real, height, power in series:
+        ax.plot(profile.index, real, marker, color=colour, ms=3, label=label)
+        ax.plot(fit.cutoff * near, height * near**-power, color=colour, linewidth=1)
     ax.axvline(fit.cutoff, color=GREY, linestyle=":", zorder=0)
     ax.axhline(1, color=GREY, linewidth=0.8, zorder=0)
-    ax.set(xlim=(max(fit.cutoff / 100, 0.8), min(fit.cutoff * 30, 1.2 * fit.n)), ylim=(1e-6, 1e7))
+    ax.set(xlim=(max(fit.cutoff / 30, 0.8), min(fit.cutoff * 10, 1.2 * fit.n)), ylim=(1e-4, 1e6))
     ax.set_xlabel("i, the frequencies in order (dotted: the cutoff)")
     log_axis(ax, "x")
     log_axis(ax, "y")
@@ -120,7 +142,7 @@ def draw_signals(experiment: Experiment, ax: Axes) -> None:
             line = "k-" if panel.label == TRUTH else "k."
             ax.plot(place, panel.whole[:, 0], line, ms=1.5, linewidth=1.5, label=panel.label)
     ax.set_xlabel("sample")
-    _legend(ax, 8)
+    _legend(ax)
 
 
 def draw_ratios(experiments: Sequence[Experiment], ax: Axes) -> None:
@@ -142,4 +164,4 @@ def draw_ratios(experiments: Sequence[Experiment], ax: Axes) -> None:
     ax.set_xticks(range(len(experiments)), [literal(each.setup.name) for each in experiments])
     ax.set_ylabel("λ over TP's")
     log_axis(ax, "y")
-    _legend(ax, 8)
+    _legend(ax)

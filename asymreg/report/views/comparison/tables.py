@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from asymreg.language.builtin import BUILT_IN, DESCRIPTIONS
 from asymreg.language.rules import Rule
 from asymreg.report import blocks as b
-from asymreg.report.numbers import MISSING, significant
+from asymreg.report.numbers import MISSING, latex_number, scientific, significant
 from asymreg.studies.fitting import Fit
 from asymreg.studies.results import Comparison, Experiment, Row
-from asymreg.studies.theory import general
+from asymreg.studies.theory import theorem
 
 if TYPE_CHECKING:
     from asymreg.symbolic.results import Derivation
@@ -20,24 +20,15 @@ if TYPE_CHECKING:
 Cell = Callable[[Row], b.Text]
 
 
-def _lam(name: str, digits: int = 3) -> Cell:
-    return lambda row: scientific(getattr(row, name), digits)
+def _lam(name: str) -> Cell:
+    return lambda row: scientific(getattr(row, name))
 
 
 def _number(name: str) -> Cell:
     return lambda row: significant(getattr(row, name))
 
 
-def scientific(value: float | None, digits: int = 3) -> str:
-    """Always with an exponent, so that a column of λ lines up."""
-    if not value or math.isinf(value):
-        return significant(value)
-    mantissa, _, exponent = f"{value:.{digits - 1}e}".partition("e")
-    return f"{mantissa}e{int(exponent)}"
-
-
-def _theorem(row: Row) -> str:
-    limit = row.theorem_ratio
+def _theorem_limit(limit: float | None) -> str:
     return "→ ∞" if limit == math.inf else "→ 0" if limit == 0 else significant(limit)
 
 
@@ -66,7 +57,11 @@ def results(experiment: Experiment) -> b.Table:
     elif experiment.is_model:
         groups = {"asymptotic": asymptotic, "exact": exact, "FFT": {"λ": _lam("fft")}}
     elif isinstance(experiment.fit, Fit):
-        groups = {"Theorem": {"/TP": _theorem}, "fitted theory": asymptotic, "exact": exact}
+        groups = {
+            "Theorem": {"/TP": lambda row: _theorem_limit(row.theorem_ratio)},
+            "fitted theory": asymptotic,
+            "exact": exact,
+        }
     else:
         groups = {"exact": exact}
     if experiment.has_truth:
@@ -88,32 +83,55 @@ def statements(rules: Sequence[Rule]) -> b.Table:
         known = BUILT_IN.get(rule.name)
         return DESCRIPTIONS[rule.name] if known and known.sides == rule.sides else "your rule"
 
-    rows = [[b.Mark(r.label), b.Formula(r.statement, r.latex), described(r)] for r in rules]
+    rows: list[list[b.Text]] = [
+        [b.Mark(rule.label), b.Formula(rule.statement, rule.latex), described(rule)]
+        for rule in rules
+    ]
     return b.Table(["rule", "statement", "known as"], rows)
 
 
-def _formula(found: Derivation | str) -> b.Text:
-    if isinstance(found, str):
-        return b.Mark(found, "muted")
+def _formula(found: Derivation | str, shown: Callable[[Derivation], b.Text]) -> b.Text:
+    return b.Mark(found, "muted") if isinstance(found, str) else shown(found)
+
+
+def _closed_form(found: Derivation) -> b.Formula:
     return b.Formula(str(found.expr), found.latex)
 
 
-def derived(experiment: Experiment) -> b.Table:
-    """Each rule's leading term on the experiment's own model, in decimals."""
+def _limit(found: Derivation) -> b.Text:
+    is_constant = found.limit is None or (found.limit != 0 and found.limit.is_infinite is not True)
+    return _closed_form(found) if is_constant else _theorem_limit(float(found.limit))
+
+
+def _in_decimals(found: Derivation) -> b.Formula:
     import sympy
 
-    def in_decimals(found: Derivation | str) -> b.Text:
-        if isinstance(found, str):
-            return _formula(found)
-        term = sympy.nfloat(found.expr, 3, exponent=True)
-        return b.Formula(str(term), sympy.latex(term, mul_symbol="dot"))
+    from asymreg.symbolic import typeset
 
-    assert experiment.theory is not None
-    found = experiment.theory.derivations
-    header = ["rule", "leading term of λ on this model"]
-    return b.Table(header, [[b.Mark(label), in_decimals(found[label])] for label in found])
+    scale, order = found.expr.as_independent(found.variable, as_Add=False)
+    size = significant(float(scale))
+    base, power = order.as_base_exp()
+    if base == found.variable:
+        latex = f"n^{{{float(power):.3g}}}"
+    else:
+        latex = typeset.latex(sympy.nfloat(order, 3, exponent=True))
+    return b.Formula(f"{size}*{order}", rf"{latex_number(size)} \; {latex}")
 
 
-def theorem(comparison: Comparison) -> b.Table:
-    rows = [[b.Mark(rule.label), *map(_formula, general(rule))] for rule in comparison.rules]
-    return b.Table(["rule", "λ, to leading order", "over TP's"], rows)
+def derived(comparison: Comparison) -> b.Table:
+    """Each rule's formulas: for a smooth signal, and on the first experiment's model."""
+    first = comparison.experiments[0]
+    header = ["rule", "λ for a smooth signal", "over TP's"]
+    rows: list[list[b.Text]] = [
+        [
+            b.Mark(rule.label),
+            _formula(theorem(rule), _closed_form),
+            _formula(theorem(rule, over_yardstick=True), _limit),
+        ]
+        for rule in comparison.rules
+    ]
+    if first.theory is not None:
+        header.append("λ on the first model" if first.is_model else "λ on the fitted model")
+        for row, found in zip(rows, first.theory.derivations.values(), strict=True):
+            row.append(_formula(found, _in_decimals))
+    return b.Table(header, rows)

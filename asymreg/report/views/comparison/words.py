@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from asymreg.images.arrays import shape_text
 from asymreg.report import blocks as b
-from asymreg.report.numbers import significant
-from asymreg.report.views.comparison.tables import scientific
+from asymreg.report.numbers import latex_number, scientific, significant
 from asymreg.studies.fitting import Fit
 from asymreg.studies.results import CLOSE, Comparison, Experiment, Row
 from asymreg.studies.theory import YARDSTICK
@@ -32,6 +31,13 @@ THEOREM = b.Paragraph(
         " are finite.",
     )
 )
+PUZZLE = b.Paragraph(
+    "The paper's theory says that EDF over-smooths and that TP and TE differ. Its experiments find "
+    "that EDF under-smooths and that TP and TE agree. The Theorem assumes a smooth scene, so here "
+    "each picture also gets the theory of a model fitted to it. The scenes are built to the "
+    "paper's description, and its fixed “λ” are values of α = nλ."
+)
+RATIOS_CAPTION = "Each rule's λ over TP's: by the fitted theory, exactly, and from noisy data."
 FIT_CAPTION = (
     "The real spectrum (points) and the fitted powers (lines). The fit is made where the filter "
     "cuts off, and need not hold far from there."
@@ -45,7 +51,8 @@ def _listed(names: Iterable[str]) -> str:
 
 def setting(experiment: Experiment, named: bool) -> b.Paragraph:
     setup = experiment.setup
-    size = shape_text(setup.shape) + (f", {setup.channels} channels" if setup.channels > 1 else "")
+    size = shape_text(setup.shape) + " samples" * (len(setup.shape) == 1)
+    size += f", {setup.channels} channels" * (setup.channels > 1)
     if experiment.theory and experiment.is_model:
         return b.Paragraph(
             (
@@ -55,7 +62,7 @@ def setting(experiment: Experiment, named: bool) -> b.Paragraph:
             )
         )
     noise = f"σ = {significant(setup.sigma)}" + " (estimated)" * setup.is_sigma_estimated
-    done = f"blurred with {setup.psf}, noise of" if experiment.has_truth else f"blur {setup.psf},"
+    done = f"{'blurred' if experiment.has_truth else 'came blurred'} with {setup.psf}, noise of"
     how = f"{setup.boundary} boundary, {setup.penalty.replace('lap', 'Lap')} penalty"
     name = (b.Mark(setup.name), ": ") if named else ()
     return b.Paragraph((*name, f"{size}, {done} {noise}; {how}."))
@@ -64,7 +71,7 @@ def setting(experiment: Experiment, named: bool) -> b.Paragraph:
 def _model(experiment: Experiment) -> b.Formula:
     assert experiment.theory is not None
     model = experiment.theory.model
-    return b.Formula(repr(model).split("  #")[0], model.latex)
+    return b.Formula(model.description, model.latex)
 
 
 def fitted_model(fit: Fit) -> b.Paragraph:
@@ -74,7 +81,8 @@ def fitted_model(fit: Fit) -> b.Paragraph:
     )
     spectrum, signal = (
         b.Formula(
-            f"{plain} = {scale:.3g}*i^{power:g}", f"{latex} = {_tex(scale)}\\,i^{{{power:g}}}"
+            f"{plain} = {scale:.3g}*i^{power:g}",
+            f"{latex} = {latex_number(significant(scale))}\\,i^{{{power:g}}}",
         )
         for plain, latex, scale, power in powers
     )
@@ -87,18 +95,12 @@ def fitted_model(fit: Fit) -> b.Paragraph:
     )  # fmt: skip
 
 
-def _tex(value: float) -> str:
-    mantissa, _, exponent = significant(value).partition("e")
-    return rf"{mantissa} \cdot 10^{{{exponent}}}" if exponent else mantissa
-
-
 def findings(experiment: Experiment, brief: bool) -> Iterator[b.Paragraph]:
     if experiment.is_model:
         yield b.Paragraph(_agreement(experiment.rows))
     elif isinstance(experiment.fit, Fit):
         yield b.Paragraph(_regime(experiment.fit, experiment.rows, brief))
-        if not brief or _misses(experiment.rows):
-            yield b.Paragraph(_accuracy(experiment.rows))
+        yield from map(b.Paragraph, _accuracy(experiment, brief))
     elif experiment.fit:
         yield b.Paragraph((b.Mark("No theory applies.", "doubt"), f" {experiment.fit}"))
     if experiment.has_truth:
@@ -127,26 +129,30 @@ def _agreement(rows: Sequence[Row]) -> b.Text:
 
 
 def _regime(fit: Fit, rows: Sequence[Row], brief: bool) -> b.Text:
-    found = f" Near the cutoff the blur and the penalty have ν = {fit.nu:g}"
+    nu = b.Formula(f"ν = {fit.nu:g}", rf"\nu = {fit.nu:g}")
+    found = " Near the cutoff the blur and the penalty have ", nu
     at_tp, below = (_power_of_lam(order) for order in fit.bias_orders)
-    if fit.is_smooth:
+    if fit.theorem_applies:
         return (
-            b.Mark("The Theorem applies.", "good"), f"{found}, and the picture is smooth: the sum ",
+            b.Mark("The Theorem applies.", "good"), found, ", and the picture is smooth: the sum ",
             _B1, " has all but converged there. The bias grows like ", at_tp, " at TP's λ and ",
-            below, " at a tenth of it, on its way to the Theorem's ", _power_of_lam(2), ".",
+            below, " at a tenth of it, where the Theorem has ", _power_of_lam(2), ".",
         )  # fmt: skip
+    verdict = b.Mark("The Theorem does not apply.", "doubt")
+    if fit.is_smooth:
+        share = f", but the filter passes {min(fit.cutoff / fit.n, 1):.0%} of all frequencies"
+        return verdict, found, share, ", where the Theorem needs a small share."
+    s = b.Formula(f"s = {fit.s:g}", f"s = {fit.s:g}")
     return (
-        b.Mark("The Theorem does not apply.", "doubt"),
-        f"{found}, and the picture has s = {fit.s:g}, where a finite ", _B1, " needs ",
+        verdict, found, ", and the picture has ", s, ", where a finite ", _B1, " needs ",
         b.Formula("s > ν + 1", r"s > \nu + 1"), ". Fine detail makes the bias grow like ", at_tp,
-        " and not like the Theorem's ", _power_of_lam(2), ".",
-        "" if brief else " So read the fitted theory, which is derived for this ν and s.",
-        _reversals(rows),
+        " and not like the Theorem's ", _power_of_lam(2), ".", _reversals(rows),
+        "" if brief else " Read the fitted theory, which is derived for this ν and s.",
     )  # fmt: skip
 
 
 def _power_of_lam(power: float) -> b.Formula:
-    return b.Formula(f"λ^{power:.3g}", rf"\lambda^{{{power:.3g}}}")
+    return b.Formula(f"λ^{round(power, 2):g}", rf"\lambda^{{{round(power, 2):g}}}")
 
 
 def _reversals(rows: Sequence[Row]) -> str:
@@ -154,7 +160,7 @@ def _reversals(rows: Sequence[Row]) -> str:
     found = []
     for row in rows:
         limit, fitted, real = row.theorem_ratio, row.asymptotic_ratio, row.exact_ratio
-        if limit is None or not fitted or not real or (row.miss or 1) > CLOSE:
+        if limit is None or not fitted or not real or row.is_missed:
             continue
         if limit in (0, math.inf) and 1 / CLOSE < real < CLOSE:
             found.append(f"why {row.rule} stays close to TP")
@@ -163,20 +169,27 @@ def _reversals(rows: Sequence[Row]) -> str:
     return f" That is {_listed(found)}." if found else ""
 
 
-def _misses(rows: Sequence[Row]) -> list[Row]:
-    return [row for row in rows if (row.miss or 1) > CLOSE]
+def _accuracy(experiment: Experiment, brief: bool) -> Iterator[b.Text]:
+    def by_factor(rows: Iterable[Row]) -> str:
+        return _listed(f"{row.rule} by a factor of {significant(row.miss, 2)}" for row in rows)
 
-
-def _accuracy(rows: Sequence[Row]) -> b.Text:
-    if misses := _misses(rows):
-        missed = _listed(f"{row.rule} by a factor of {significant(row.miss, 2)}" for row in misses)
-        return (
+    misses = [row for row in experiment.rows if row.is_missed]
+    if unlike := [row for row in misses if row.rule not in experiment.too_early]:
+        yield (
             b.Mark("Too far from a power law.", "doubt"),
-            f" The fitted theory misses {missed}: over the frequencies that matter there, this "
-            "blur and picture do not keep to one power. Trust the exact column.",
+            f" The fitted theory misses {by_factor(unlike)}: over the frequencies that matter "
+            "there, this blur and picture do not keep to one power. Trust the exact column.",
         )
-    worst = max((row.miss or 1 for row in rows), default=1)
-    return f"Each of the fitted theory's ratios is within {worst - 1:.0%} of the exact one."
+    if early := [row for row in misses if row.rule in experiment.too_early]:
+        yield (
+            b.Mark("A leading term is not enough here.", "doubt"),
+            f" The fitted theory misses {by_factor(early)}, though the fitted model's exact sums "
+            "come close. Trust the exact column.",
+        )
+    if not misses and not brief:
+        worst = max(row.miss or 1 for row in experiment.rows)
+        within = math.ceil(100 * (worst - 1))
+        yield f"Each of the fitted theory's ratios is within {within}% of the exact one."
 
 
 def _window(experiment: Experiment) -> str:
@@ -200,7 +213,7 @@ def _parting(rows: Sequence[Row]) -> str:
     tp = next(row for row in rows if row.rule == YARDSTICK.label)
     if tp.in_window is not False:
         return ""
-    return " TP is outside the window: here the best λ for prediction is a poor one for estimation."
+    return " TP, which aims at the blurred picture and not at the sharp one, is outside the window."
 
 
 def captions(experiment: Experiment) -> dict[str, b.Text]:
@@ -227,7 +240,8 @@ def key(comparison: Comparison) -> Iterator[b.Text]:
         yield b.Mark("asymptotic"), " is the derived leading term, at this n."
     if any(isinstance(each.fit, Fit) for each in experiments):
         yield (
-            b.Mark("Theorem"), " is the limit for a smooth scene, at the fitted ν; ",
+            b.Mark("Theorem"), " is the limit for a smooth scene at the fitted ν, with TE in the "
+            "standard form (2.5); ",
             b.Mark("fitted theory"), " is the leading term for the fitted ν and s. The fit is "
             "made at TP's λ and uses the truth, so it explains a choice and does not make one.",
         )  # fmt: skip
