@@ -8,7 +8,7 @@ import numpy as np
 
 from asymreg.errors import UnsupportedError
 from asymreg.exact.balls import working
-from asymreg.exact.landmarks import Landmark, graded
+from asymreg.exact.landmarks import Landmark, graded, where_equal
 from asymreg.exact.results import settled
 from asymreg.exact.sampling import Floats
 from asymreg.exact.summands import Problem, written
@@ -22,6 +22,7 @@ DEEPEST = -2e7
 """The least log λ, below which products leave the range of MPFR's exponents."""
 RESOLUTION = 0.03
 _CANCELLING_REACH = 300.0
+_SHARP_REACH = math.log(3000)
 _MAX_POINTS = 20_000
 
 
@@ -66,7 +67,10 @@ def find_crossings(formula: Node, problem: Problem) -> Signs:
 def _first_grid(formula: Node, problem: Problem) -> Floats:
     last, first = problem.log_range
     turns = [u for u, _ in written(formula, problem, from_n=True).landmarks if u > 0]
-    levels = [*distinct_levels(problem), *problem.log_decay(np.array(turns)), max(last, DEEPEST)]
+    steps = distinct_levels(problem)
+    # A criterion ripples only between directions that are well apart.
+    steps = steps[np.append(True, -np.diff(steps) > 2.5)]
+    levels = [*steps, *problem.log_decay(np.array(turns)), max(last, DEEPEST)]
     low, high = max(last - BEYOND, DEEPEST), first + BEYOND
     landmarks = [Landmark(float(level), 1.0) for level in levels if low <= level]
     return np.array([low, *graded(landmarks, low, high, ratio=2), high])
@@ -102,6 +106,9 @@ def _doubts(x: Floats, signs: Floats, problem: Problem) -> list[int]:
     last, first = problem.log_range
     is_near = (x > last - _CANCELLING_REACH) & (x < first + _CANCELLING_REACH)
     uncertain = np.flatnonzero((signs == 0) & is_near)
+    # A sharp cutoff far out, as an exponential spectrum has at a tiny λ, takes too many terms.
+    places, widths = where_equal(problem.decay, x[uncertain], math.log(problem.n))
+    uncertain = uncertain[(places < _SHARP_REACH) | (widths > 1e-3)]
     chosen: list[int] = []
     for run in np.split(uncertain, np.flatnonzero(np.diff(uncertain) > 1) + 1):
         if not len(run):

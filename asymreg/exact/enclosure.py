@@ -1,5 +1,6 @@
 """Narrowing one change of sign to a root, and proving it by the signs on either side."""
 
+from itertools import pairwise
 from typing import Any
 
 import gmpy2
@@ -106,6 +107,6 @@ def _inverse_interpolation(points: list[tuple[Any, Any]]) -> Any:
     for gap in range(1, len(points)):
         guesses = [
             b + (b - a) * values[k + gap] / (values[k] - values[k + gap])
-            for k, (a, b) in enumerate(zip(guesses, guesses[1:], strict=False))
+            for k, (a, b) in enumerate(pairwise(guesses))
         ]
     return guesses[0]

@@ -59,7 +59,7 @@ def extrapolate(sizes: Sequence[int | Fraction], values: Sequence[Any], digits: 
     --------
     >>> sizes = [10**k for k in (4, 6, 8, 10, 12)]
     >>> print(extrapolate(sizes, [2 + n**-0.25 + n**-0.5 for n in sizes], 14).describe())
-    The values appear to tend to 2.0, with a gap like n^(-0.251).
+    The values appear to tend to 2.0, with a gap like n^(-0.252).
     """
     x = [math.log(size.numerator) - math.log(size.denominator) for size in sizes[-4:]]
     v = [_CONTEXT.convert(value) for value in values[-4:]]

@@ -12,20 +12,19 @@ import numpy as np
 
 from asymreg.display import Displayed
 from asymreg.errors import InputError, UnsupportedError
-from asymreg.exact.balls import BALLS, Ball, each, real, working
-from asymreg.exact.landmarks import Landmark, landmarks_of
+from asymreg.exact.balls import BALLS, Ball, working
+from asymreg.exact.landmarks import landmarks_of
 from asymreg.exact.quadrature import Series, quadrature
 from asymreg.exact.results import as_digits, estimate
-from asymreg.exact.sampling import GUARD, Points, log_sizes
-from asymreg.exact.waves import Wave, split_waves
+from asymreg.exact.sampling import GUARD
+from asymreg.exact.tails import FARTHEST, tail_of
+from asymreg.exact.waves import split_waves
 from asymreg.language import scopes
 from asymreg.language.evaluation import evaluate
 from asymreg.language.inputs import as_rational, as_tree
 from asymreg.language.printing import to_text
 from asymreg.language.tree import Call, Node, Number, names_in, substitute, walk
 
-_FARTHEST = 1e6
-"""The largest log i at which a summand is examined."""
 _SPARE_DIGITS = 100
 
 
@@ -120,52 +119,13 @@ def _is_sum(node: Node) -> bool:
 def infinite_sum(summand: Node, bits: int) -> Ball:
     """Σ over i = 1…∞ of a formula in i alone."""
     waves, parts = zip(*split_waves(summand), strict=True)
-    landmarks = [mark for part in parts for mark in landmarks_of(part, _FARTHEST)]
-    far = max(_far_end(*part, landmarks, bits) for part in zip(waves, parts, strict=True))
+    landmarks = [mark for part in parts for mark in landmarks_of(part, FARTHEST)]
+    tails = [tail_of(*part, landmarks, bits) for part in zip(waves, parts, strict=True)]
+    far = max(tail.far for tail in tails)
     series = Series(lambda points: [points.values(f) for f in parts], waves, landmarks, None, far)
     with working(bits + GUARD):
         rule = quadrature(series, bits)
-        noise = np.logaddexp2.reduce([*rule.noise, *(rule.scale - bits - 4)])
+        noise = np.logaddexp2.reduce(
+            [*rule.noise, *(rule.scale - bits - 4), *(t.noise for t in tails)]
+        )
         return Ball(gmpy2.fsum(rule.terms.ravel()), noise)
-
-
-def _far_end(wave: Wave | None, term: Node, landmarks: list[Landmark], bits: int) -> float:
-    """The log i past which the rest of the sum is negligible. A divergent sum is refused."""
-    turns = [u for u, _ in landmarks if 0 < u < _FARTHEST]
-    start = max([4.0, *turns])
-    step = min([1.0] + [max(width, 1e-3) for u, width in landmarks if u == start])
-    # A wave with no mean needs only that its terms fall; its smooth factor is never integrated.
-    cancels = wave is not None and not wave.has_mean
-
-    def log_mass(places: list[float]) -> Any:
-        points = Points(each(real, np.array(places)), logs=True)
-        return log_sizes(points.values(term)) + (0 if cancels else np.array(places))
-
-    with working(64 + GUARD):
-        *masses, before = log_mass([0.0, 1.0, 2.0, *turns, start])
-        peak = max((mass for mass in (*masses, before) if mass < math.inf), default=-math.inf)
-        previous, slope = start, math.nan
-        while step < 100 * _FARTHEST:
-            (mass,) = log_mass([u := start + step])
-            if mass == -math.inf:
-                return u
-            if not mass < math.inf:
-                break
-            slope, peak = (mass - before) / (u - previous), max(peak, mass)
-            if cancels and mass < peak - 10:
-                return u
-            if slope < 0 and mass - math.log(-slope) < peak - (bits + 8) * math.log(2):
-                return u
-            power_of_log = (mass - before) / math.log(u / previous)
-            previous, before, step = u, mass, 2 * step
-            if step > _FARTHEST and slope > -1e-5:
-                break
-    if math.isnan(slope):
-        raise InputError("A sum's terms have no finite real value for large i.")
-    if slope > 1e-4 or (cancels and slope > -1e-12):
-        power = slope - (not cancels)
-        how = "do not tend to 0" if power > -1e-4 else f"fall only like i^({power:.3g})"
-        raise InputError(f"The sum diverges: its terms {how}.")
-    if power_of_log > -1 - 1e-6 and not cancels:
-        raise InputError("The sum diverges: its terms fall no faster than 1/(i·log(i)).")
-    raise UnsupportedError("The sum's terms fall too slowly for it to be evaluated with certainty.")

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asymreg.exact.balls import working
-from asymreg.exact.factors import Factors, factorised, pure_power, varies
-from asymreg.exact.sampling import GUARD, Floats, constant, log_sizes, logarithms
-from asymreg.language.tree import Call, Name, Node, walk
+from asymreg.errors import UnsupportedError
+from asymreg.exact.balls import real, working
+from asymreg.exact.factors import Factors, factorised, is_positive, pure_power, varies
+from asymreg.exact.sampling import GUARD, QUICK, Floats, Points, constant, log_sizes, logarithms
+from asymreg.language.tree import ZERO, Call, Name, Node, rewrite, walk
 
 _TURNING_FUNCTIONS = ("exp", "expm1", "log1p", "sin", "cos", "tan", "Gamma", "zeta")
-_QUICK = 512
+_LAST_SPIKE = math.log(50_000)
 
 
 class Landmark(NamedTuple):
@@ -38,19 +39,38 @@ def log_form(formula: Node) -> tuple[float, Factors]:
 @lru_cache(maxsize=1024)
 def landmarks_of(formula: Node, top: float) -> tuple[Landmark, ...]:
     """The places up to `top` where two added parts, or an argument and 1, are of equal size."""
-    ratios = []
-    for node in walk(formula):
-        if isinstance(node, Call) and varies(node) and Name("lam") not in walk(node):
-            if node.function in ("+", "-"):
-                ratios.append((node.args[0] / node.args[1], 1.0))
-            elif node.function in _TURNING_FUNCTIONS:
-                ratios.append((node.args[0], 1.0 if node.function == "log1p" else 0.5))
-    found = [
-        Landmark(u, width * share)
-        for ratio, share in dict.fromkeys(ratios)
-        for u, width in _unit_crossings(ratio, top)
-    ]
+    found = []
+    for node in dict.fromkeys(walk(formula)):
+        if not isinstance(node, Call) or not varies(node) or Name("lam") in walk(node):
+            continue
+        if node.function in ("+", "-"):
+            for u, width in _unit_crossings(node.args[0] / node.args[1], top):
+                is_spike = 0 < u < top and not is_positive(node) and _is_spike(formula, node, u)
+                found.append(Landmark(u, math.exp(-min(u, 700)) if is_spike else width))
+        elif node.function in _TURNING_FUNCTIONS:
+            share = 1 if node.function == "log1p" else 0.5
+            found += [Landmark(u, width * share) for u, width in _unit_crossings(node.args[0], top)]
     return tuple(dict.fromkeys(found))
+
+
+def _is_spike(formula: Node, difference: Call, u: float) -> bool:
+    """Whether a formula peaks where a difference vanishes, more narrowly than floats can place."""
+    if Name("lam") in walk(formula):
+        return False
+    at_zero = rewrite(formula, lambda node: ZERO if node == difference else None)
+    with working(64 + GUARD):
+        point = Points([real(u)], logs=True)
+        part, gap, near, peak = (
+            abs(point.ball(each).mid[0])
+            for each in (difference.args[0], difference, formula, at_zero)
+        )
+        is_spike = bool(gap < part / 2 and peak > 10 * near)
+    if is_spike and u > _LAST_SPIKE:
+        raise UnsupportedError(
+            f"A sum's terms have a pole or a sharp peak near i = 1e{u / math.log(10):.0f}, "
+            "which is too far out to be summed term by term."
+        )
+    return is_spike
 
 
 def _unit_crossings(ratio: Node, top: float) -> Iterable[tuple[float, float]]:
@@ -61,7 +81,7 @@ def _unit_crossings(ratio: Node, top: float) -> Iterable[tuple[float, float]]:
     if power is not None:
         return [(-offset / float(power), math.pi / abs(float(power)))]
     grid = _search_grid(top)
-    logs = logarithms(factors, grid, most=_QUICK)[0] + offset
+    logs = logarithms(factors, grid, most=QUICK)[0] + offset
     grid, logs = grid[~np.isnan(logs)], logs[~np.isnan(logs)]
     # A ratio that only hovers about 1, as in 1/i − 1/(i + 1), marks no place.
     grid, logs = grid[np.abs(logs) > 1e-6], logs[np.abs(logs) > 1e-6]
@@ -90,7 +110,7 @@ def where_equal(decay: Node, levels: Floats, top: float) -> tuple[Floats, Floats
 def _locate(factors: Factors, levels: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """Narrow each bracket, by false position and halving in turn, until the slope is settled."""
     low, high = low.copy(), high.copy()
-    at_low, at_high = (logarithms(factors, u, most=_QUICK)[0] - levels for u in (low, high))
+    at_low, at_high = (logarithms(factors, u, most=QUICK)[0] - levels for u in (low, high))
     with np.errstate(all="ignore"):
         for step in range(100):
             wide = np.flatnonzero(np.abs(at_high - at_low) > 4)
@@ -100,7 +120,7 @@ def _locate(factors: Factors, levels: Floats, low: Floats, high: Floats) -> tupl
             a, b, level = (np.arcsinh(v[wide] + levels[wide]) for v in (at_low, at_high, 0 * low))
             share = np.clip((level - a) / (b - a), 0.02, 0.98) if step % 3 < 2 else 0.5
             u = low[wide] + share * (high[wide] - low[wide])
-            value = logarithms(factors, u, most=_QUICK)[0] - levels[wide]
+            value = logarithms(factors, u, most=QUICK)[0] - levels[wide]
             is_low = value * at_low[wide] > 0
             low[wide[is_low]], at_low[wide[is_low]] = u[is_low], value[is_low]
             high[wide[~is_low]], at_high[wide[~is_low]] = u[~is_low], value[~is_low]

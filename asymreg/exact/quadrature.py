@@ -20,7 +20,7 @@ from asymreg.exact.balls import precision, real, size_of
 from asymreg.exact.landmarks import Landmark, graded
 from asymreg.exact.sampling import Floats, Points, Reals
 from asymreg.exact.waves import Wave
-from asymreg.exact.weights import clenshaw_curtis, end_correction, fade
+from asymreg.exact.weights import clenshaw_curtis, end_correction, fade, fade_length
 
 MAX_DIRECT_TERMS = 100_000
 MAX_PANELS = 300
@@ -73,7 +73,7 @@ def quadrature(series: Series, bits: int) -> Quadrature:
     reach = math.ceil(0.6 * digits) + 2
     degree = 8 * max(3, math.ceil(digits / 4))
     frequency = min((wave.frequency for wave in series.waves if wave), default=2 * math.pi)
-    fading = fade(frequency, bits) if any(series.waves) else np.empty(0, dtype=object)
+    fade_terms = fade_length(frequency, bits) if any(series.waves) else 0
     slowness = 2 * math.pi / frequency
 
     head = clearance
@@ -83,8 +83,9 @@ def quadrature(series: Series, bits: int) -> Quadrature:
         if x * min(width, 1) < clearance * slowness and x < MAX_DIRECT_TERMS / 2:
             head = max(head, clearance + math.ceil(x * math.cos(min(width, math.pi / 2))))
     while head <= MAX_DIRECT_TERMS:
-        if series.n is not None and series.n <= head + 2 * len(fading) + 4 * degree:
+        if series.n is not None and series.n <= head + 2 * fade_terms + 4 * degree:
             return _term_by_term(series, series.n)
+        fading = fade(frequency, bits) if fade_terms else np.empty(0, dtype=object)
         try:
             return _with_integral(series, bits, head, reach, degree, fading, slowness)
         except _TooRoughError as rough:
@@ -237,7 +238,8 @@ def _fill(series: Series, panels: list[_Panel]) -> None:
         lacking.append(is_new)
     points = Points(np.concatenate(logs), logs=True)
     sampled = np.array(series.sample(points))
-    sampled[:count] *= points.x
+    # A wave with no mean has no integral, and its factor is sampled only to see that it is smooth.
+    sampled[[k for k, wave in enumerate(series.waves) if not wave or wave.has_mean]] *= points.x
     parts = np.split(sampled, np.cumsum([len(each) for each in logs[:-1]]), axis=1)
     for panel, is_new, part in zip(panels, lacking, parts, strict=True):
         values = np.empty((len(part), len(is_new)), dtype=object)

@@ -23,7 +23,8 @@ Floats = NDArray[np.float64]
 
 GUARD = 40
 """Bits that a sampled value may lose: i^a loses log₂(a log i) of them, and exp(x) log₂ x."""
-_MAX_PRECISION = 20_000
+MAX_PRECISION, QUICK = 20_000, 512
+"""The most bits spent on a formula that cancels: for a value that is needed, and for a look."""
 _LOG_LIMIT = 1e15
 
 
@@ -91,7 +92,7 @@ class Points:
     def _filled(self, value: Any) -> Reals:
         return np.full(len(self.given), value, dtype=object)
 
-    def values(self, formula: Node, most: int = _MAX_PRECISION) -> Reals:
+    def values(self, formula: Node, most: int = MAX_PRECISION) -> Reals:
         """A formula's values, with up to `most` bits where it cancels; NaN where they fail."""
         if is_positive(formula):
             plain = evaluate(formula, _PLAIN, self._plain)
@@ -104,7 +105,7 @@ class Points:
             # A NaN that twice the precision does not mend is no effect of rounding.
             is_open = ~is_known & ((tried == bits) | ~np.isnan(ball.size) | (ball.noise == np.inf))
             if tried >= most:
-                values[pending[is_open & (ball.noise < -_MAX_PRECISION / 2)]] = real(0)
+                values[pending[is_open & (ball.noise < -MAX_PRECISION / 2)]] = real(0)
             if tried >= most or not is_open.any():
                 return values
             pending, tried = pending[is_open], 2 * tried
@@ -118,7 +119,7 @@ def constant(formula: Node) -> Any:
 
 
 def logarithms(
-    factors: Factors, u: Floats, log_lam: Floats | None = None, *, most: int = _MAX_PRECISION
+    factors: Factors, u: Floats, log_lam: Floats | None = None, *, most: int = MAX_PRECISION
 ) -> tuple[Floats, Any]:
     """log|f| and the sign of f at i = exp(u), in floats, for a product f of factors."""
     slope = sum(float(base.exponent * k) for base, k in factors if isinstance(base, Power))

@@ -32,7 +32,7 @@ def distinct_levels(problem: Problem) -> Floats:
     """log(m_i²/n) for as many first directions as the filter can tell apart one by one."""
     count = min(problem.n, 400 + round(math.log(problem.n)))
     levels = problem.log_decay(np.log(np.arange(1.0, count + 1)))
-    apart = np.flatnonzero(-np.diff(levels) > 0.7)
+    apart = np.flatnonzero(-np.diff(levels) > 1.2)
     return levels[: apart[-1] + 2 if len(apart) else 1]
 
 

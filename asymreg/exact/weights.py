@@ -60,12 +60,19 @@ def end_correction(reach: int, bits: int) -> Reals:
     return rounded
 
 
+def fade_length(frequency: float, bits: int) -> int:
+    return 2 * math.ceil(2 * bits * math.log(2) / frequency) + 1
+
+
 @lru_cache(maxsize=32)
 def fade(frequency: float, bits: int) -> Reals:
-    """Weights that fall from 1 to 0 too smoothly to leave a trace of a wave of that frequency."""
-    depth = math.sqrt(bits * math.log(2))
-    spread = 2 * depth / frequency
-    half = math.ceil(depth * spread)
-    with working(bits + 16):
-        weights: Reals = each(gmpy2.erfc, np.arange(-half, half + 1).astype(object) / real(spread))
-        return weights / 2
+    """Weights that fall from 1 to 0 too smoothly to leave a trace of a wave of that frequency.
+
+    They are the tail sums of a Gaussian, whose spectrum at that frequency is 2^−bits.
+    """
+    half = fade_length(frequency, bits) // 2
+    with working(bits + 64):
+        steps = np.arange(-half, half + 1).astype(object)
+        bell = each(gmpy2.exp, steps**2 * real(-(frequency**2) / (4 * bits * math.log(2))))
+        tails: Reals = np.cumsum(bell[::-1])[::-1]
+        return tails / tails[0]

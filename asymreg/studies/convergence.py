@@ -174,7 +174,8 @@ def converge(
     if derivation and has_values:
         predicted = tuple(study.predicted(derivation, size) for size in shown)
         gaps = tuple(study.gap(derivation, size) for size in shown)
-        rate = next((each for each in _rates(shown, gaps)[::-1] if each is not None), None)
+        measurable = [each for each, gap in zip(_rates(shown, gaps), gaps, strict=True) if gap]
+        rate = measurable[-1] if measurable else None
     return Convergence(
         formula=formula,
         model=study.model,

@@ -54,8 +54,8 @@ def evaluate(
     >>> model = Model(nu=2, signal="i**-8")
     >>> evaluate("sum(phi)", model, n=10**40, lam=[1e-4, 1e-6]).astype(float).round(3).tolist()
     [156.58, 1570.296]
-    >>> evaluate("RSS", Spectrum(m2=[2, 0], y2=[4, 1]), lam=3)
-    3.25
+    >>> evaluate("RSS", Spectrum(m2=[2, 0], y2=[4, 1]), lam=1)
+    2.0
     """
     if isinstance(on, Spectrum):
         from asymreg.numeric.curves import evaluate_on
