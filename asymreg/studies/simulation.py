@@ -12,25 +12,20 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from asymreg.display import Plotted
-from asymreg.errors import InputError, NoSolutionError
+from asymreg.errors import InputError
 from asymreg.images.arrays import shape_text
 from asymreg.images.degradation import as_generator
-from asymreg.language.builtin import BUILT_IN, PAPER_RULES
+from asymreg.language.builtin import PAPER_RULES
 from asymreg.language.inputs import as_count
-from asymreg.language.rules import Rule
-from asymreg.numeric.choice import choose
-from asymreg.numeric.curves import evaluate_on
 from asymreg.progress import track
-from asymreg.spectrum import Array, Spectrum
+from asymreg.spectrum import Array
 from asymreg.studies import subjects
 from asymreg.studies.diagonal import Diagonal
-from asymreg.studies.window import traced
+from asymreg.studies.draws import drawn
 
 MAX_DRAWS = 10**6
 MODEL_SIZE = 4096
-_DRAWS_PER_TASK = 20
-_POINTS_PER_DECADE = 16
-_YARDSTICK = BUILT_IN["TP"]
+_DRAWS_PER_TASK = 40
 
 
 @dataclass(frozen=True)
@@ -177,7 +172,7 @@ def simulate(
     seed = int(as_generator(rng).integers(2**63))
     problems = list(_problems(scenes, psf, sigma, sizes, penalty, channel_axis))
     tasks = [
-        delayed(_drawn)(
+        delayed(drawn)(
             problem,
             setting.sigma,
             tried,
@@ -221,42 +216,3 @@ def _problems(
         for level in levels:
             shape = shape_text(problem.shape[1:])
             yield Setting(name, shape, problem.noiseless.n, blur, level), problem
-
-
-def _drawn(
-    problem: Diagonal,
-    sigma: float,
-    rules: Sequence[Rule],
-    is_realised: bool,
-    seeds: Sequence[tuple[int, ...]],
-) -> Array:
-    """The arrays of `Scatter`, by draw, measure and rule."""
-    results = []
-    for seed in seeds:
-        noise = sigma * np.random.default_rng(seed).standard_normal(problem.shape)
-        told = float(noise.std()) if is_realised else sigma
-        results.append(_measured(problem, problem.coefficients(noise), told, rules))
-    return np.array(results)
-
-
-def _measured(problem: Diagonal, noise: Array, sigma: float, rules: Sequence[Rule]) -> Array:
-    spectrum, rmse_at = problem.spectrum(noise, sigma), problem.rmse(noise)
-    choices = {rule: _lam(rule, spectrum) for rule in dict.fromkeys((_YARDSTICK, *rules))}
-    lam = np.array([choices[rule] for rule in (_YARDSTICK, *rules)])
-    found = ~np.isnan(lam)
-    rmse, risk = np.full((2, len(lam)), np.nan)
-    rmse[found] = rmse_at(lam[found])
-    risk[found] = evaluate_on(_YARDSTICK.criterion, spectrum, lam[found], binned=True)
-    centre = lam[0] if found[0] else 1 / spectrum.n
-    known = dict(zip(lam[found].tolist(), rmse[found].tolist(), strict=True))
-    curve = traced(rmse_at, centre, _POINTS_PER_DECADE, known)
-    good = list(map(curve.accepts, rmse))
-    measures = [lam, lam / lam[0], rmse, (rmse / curve.least) ** 2, risk / risk[0], good]
-    return np.array(measures)[:, 1:]
-
-
-def _lam(rule: Rule, spectrum: Spectrum) -> float:
-    try:
-        return choose(rule, spectrum).lam
-    except NoSolutionError:
-        return math.nan

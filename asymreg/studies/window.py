@@ -14,6 +14,7 @@ _RISE = 1.5
 """A curve is followed until the error is this many times the least, …"""
 _DECADES = 10
 """… or for so many decades each way."""
+_NEARBY = np.geomspace(1 / 5, 5, 25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,3 +70,15 @@ def traced(
                 break
     lam = sorted(points)
     return ErrorCurve(np.array(lam), np.array([points[each] for each in lam]))
+
+
+def least_error(
+    rmse_at: Callable[[Array], Array], lams: Array, otherwise: float
+) -> tuple[Array, float]:
+    """The error at some λ, and the least at any. The search starts at the first, or `otherwise`."""
+    centre = lams[0] if lams.size else otherwise
+    errors = rmse_at(np.r_[lams, centre * _NEARBY])
+    at_lams, nearby = errors[: lams.size], errors[lams.size :]
+    if 0 < nearby.argmin() < len(nearby) - 1:
+        return at_lams, float(errors.min())
+    return at_lams, min(float(errors.min()), traced(rmse_at, centre, 16, {}).least)

@@ -10,7 +10,7 @@ import asymreg as ar
 from asymreg.progress import tracked_by
 from asymreg.report import present
 
-SMALL = {"sizes": 32, "draws": 30}
+SMALL = {"sizes": 32, "draws": 50}
 
 
 def lams(study):
@@ -46,9 +46,9 @@ def test_results_depend_on_the_seed_and_not_on_the_workers():
 
 
 def test_more_draws_extend_a_study():
-    short, long = (ar.simulate("PLANES", sizes=32, draws=draws) for draws in (5, 25))
+    short, long = (ar.simulate("PLANES", sizes=32, draws=draws) for draws in (5, 45))
     assert np.array_equal(lams(short), lams(long)[:, :5])
-    assert len(set(lams(long)[0])) == 25
+    assert len(set(lams(long)[0])) == 45
 
 
 def test_the_same_study_runs_on_a_local_dask_cluster():
@@ -113,7 +113,7 @@ def test_a_study_pickles_saves_and_plots(tmp_path):
 def test_progress_is_counted():
     seen = []
     with tracked_by(lambda items, what, total: seen.append(total) or items):
-        ar.simulate("PLANES", sizes=16, rules="GCV", draws=45)
+        ar.simulate("PLANES", sizes=16, rules="GCV", draws=85)
     assert seen == [3]
 
 
