@@ -1,5 +1,6 @@
 """The manual as a site: `uv run --group docs sphinx-build docs docs/_build`."""
 
+import re
 import shutil
 from importlib.metadata import version as installed_version
 from pathlib import Path
@@ -10,6 +11,7 @@ release = installed_version(project)
 extensions = [
     "myst_nb",
     "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
     "sphinx.ext.mathjax",
     "sphinx.ext.napoleon",
     "sphinx-mathjax-offline",
@@ -18,6 +20,7 @@ exclude_patterns = ["_build"]
 
 myst_enable_extensions = ["amsmath", "colon_fence", "dollarmath"]
 myst_heading_anchors = 3
+myst_dmath_double_inline = True  # As Jupyter reads $$...$$ within a paragraph.
 
 # The lectures are committed with their outputs, and executed by CI.
 nb_execution_mode = "off"
@@ -29,7 +32,9 @@ nb_mime_priority_overrides = [("html", "application/vnd.jupyter.widget-view+json
 default_role = "literal"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
-napoleon_use_ivar = True
+autodoc_default_options = {"exclude-members": "view"}
+autosummary_generate = False
+napoleon_custom_sections = [("Attributes", "params_style")]
 
 html_theme = "furo"
 html_title = project
@@ -50,6 +55,12 @@ def point_links_at_copies(app, docname, source):
     source[0] = source[0].replace("](../notebooks/", "](lectures/").replace("](../docs/", "](../")
 
 
+def allow_plurals(app, what, name, member, options, lines):
+    """reStructuredText needs an escaped space between `mpf` and the s of its plural."""
+    lines[:] = [re.sub(r"(?<!\S)(`[^`]+`)s\b", r"\1\\ s", line) for line in lines]
+
+
 def setup(app):
     app.connect("builder-inited", copy_lectures)
     app.connect("source-read", point_links_at_copies)
+    app.connect("autodoc-process-docstring", allow_plurals)
