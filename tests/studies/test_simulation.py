@@ -61,7 +61,7 @@ def test_the_same_study_runs_on_a_local_dask_cluster():
     ):
         with joblib.parallel_config(backend="dask"):
             study = ar.simulate("PLANES", **SMALL)
-        loaded = client.run(lambda: "asymreg.studies.simulation" in __import__("sys").modules)
+        loaded = client.run(lambda: "asymreg.studies.draws" in __import__("sys").modules)
     assert any(loaded.values())
     assert study.records == ar.simulate("PLANES", **SMALL).records
 
