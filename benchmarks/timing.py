@@ -48,7 +48,19 @@ def budget(seconds: float) -> Peer:
     return Peer("budget", seconds, within=1)
 
 
+@dataclass(frozen=True)
+class SelfTimed:
+    """Work that returns its own seconds, because only a part of it counts."""
+
+    seconds: Callable[[], float]
+
+    def __call__(self) -> float:
+        return self.seconds()
+
+
 def seconds_of(work: Work) -> float:
+    if isinstance(work, SelfTimed):
+        return work()
     gc.collect()
     start = time.perf_counter()
     work()

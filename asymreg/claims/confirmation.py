@@ -71,7 +71,7 @@ def confirm(subject: Subject, atlas: Atlas[Judgement], blank: Verdict, deadline:
 
 def _sample(subject: Subject, region: Region[Judgement], inequality: Any, deadline: float) -> str:
     """Test an assumption that is not algebraic throughout its region."""
-    found = survey(subject, region, inequality)
+    found = survey(subject, region, inequality.lhs)
     enough = time.thread_time() + _SECONDS / 2
     for suspect in found.suspects:
         with suppress(AsymregError):

@@ -29,7 +29,7 @@ TERMS = 300
 _DIGITS = 12
 _STEP = 1e-8
 _CONTEXT = mpmath.MPContext()
-_CONTEXT.dps = 60
+_CONTEXT.dps = 120
 _SCALARS = precise_arithmetic(_CONTEXT)
 _ARITHMETIC = replace(
     _SCALARS,
@@ -114,7 +114,10 @@ class _DirectSums:
         below, above = (
             self.value(rule.criterion, lam * (1 + k * _CONTEXT.mpf(_STEP))) for k in (-1, 1)
         )
-        if rule.kind == "solve":
+        if _CONTEXT.almosteq(below, above, rel_eps=_CONTEXT.eps * 2**20, abs_eps=0):
+            # So flat that its values here tell nothing.
+            self.check_formula(rule.criterion)
+        elif rule.kind == "solve":
             _require(below * above < 0, rule.label)
         else:
             _require(self.value(rule.criterion, lam) < min(below, above), rule.label)

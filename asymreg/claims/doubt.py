@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from fractions import Fraction
 
 from asymreg.claims.evidence import joined, tabulate
 from asymreg.claims.instances import instances
@@ -9,11 +10,12 @@ from asymreg.claims.judgement import Judgement
 from asymreg.claims.results import Verdict
 from asymreg.claims.subjects import Subject
 from asymreg.errors import AsymregError
+from asymreg.exact.extrapolation import extrapolate
 from asymreg.symbolic.regimes import Atlas
 
 _EXPONENTS = range(2, 20, 2)
-_DIGITS = 25
-_SECONDS = 2.0
+_DIGITS = 20
+_SECONDS = 1.5
 
 
 def doubt(subject: Subject, atlas: Atlas[Judgement], verdict: Verdict, deadline: float) -> Verdict:
@@ -31,4 +33,8 @@ def doubt(subject: Subject, atlas: Atlas[Judgement], verdict: Verdict, deadline:
     evidence = joined(tables) if tables else None
     if evidence is None or not evidence.points:
         return replace(verdict, notes=tuple(notes))
+    sizes = [max(point, 1 / Fraction(point)) for point in evidence.points]
+    for name, values in {"left": evidence.left, evidence.measure: evidence.measures}.items():
+        trend = extrapolate(sizes, values, _DIGITS).describe(evidence.variable)
+        notes.append(f"Observed, not proved, for {name}: {trend}")
     return replace(verdict, evidence=(evidence,), notes=tuple(notes))

@@ -17,7 +17,7 @@ from asymreg.errors import NoSolutionError, UnsupportedError
 from asymreg.language.tree import ONE, ZERO, Choice, Name, Number
 from asymreg.symbolic.series import Order, Term
 
-_EXPONENTS = (6, 12, 24, 48, 96, 200, 400, 1000)
+_EXPONENTS: tuple[int, ...] = (6, 12, 24, 48, 96, 200, 400, 1000)
 _SETTLED = 1e-4
 """The remainder, over the decisive term, at which the exact sums are asked."""
 _CLOSE, _LOOSEST, _UNKNOWN_CONSTANT = 1e-3, 0.25, 30
@@ -37,7 +37,10 @@ def agreeing_evidence(instance: Subject, judgement: Judgement, deadline: float) 
     # A remainder like 1/log n never settles, and is held to a looser bound.
     first = first or (200 if prediction.remainder(200) < 0.05 else _EXPONENTS[-1])
     mismatch = None
-    for last in _EXPONENTS[_EXPONENTS.index(first) :]:
+    ladder = _EXPONENTS[_EXPONENTS.index(first) :]
+    if not judgement.difference.rest and prediction.digits(first) > _MAX_DIGITS / 4:
+        ladder = (2, 3, *ladder)
+    for last in ladder:
         digits = prediction.digits(last)
         if digits > _MAX_DIGITS or (mismatch is not None and time.thread_time() > deadline):
             break
@@ -47,7 +50,7 @@ def agreeing_evidence(instance: Subject, judgement: Judgement, deadline: float) 
         difference = _CONTEXT.convert(mpmath.fsub(table.left[0], table.right[0], exact=True))
         mismatch = float(abs(difference - prediction.difference(last)) / prediction.scale(last))
         if mismatch < max(_CLOSE, min(_LOOSEST, _UNKNOWN_CONSTANT * prediction.remainder(last))):
-            earlier = sorted({3, max(3, last // 4), last // 2})
+            earlier = sorted({min(3, last // 2), last // 4, last // 2} - {0})
             table = joined(
                 [*(tabulate(instance, [e], prediction.digits(e)) for e in earlier), table]
             )

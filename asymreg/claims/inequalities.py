@@ -42,18 +42,19 @@ class Survey:
     """Instances where the inequality fails, or all but fails."""
 
 
-def survey(subject: Subject, region: Region[Any], inequality: Any) -> Survey:
+def survey(subject: Subject, region: Region[Any], positive: Any) -> Survey:
+    """Look for where an expression that should be positive is not."""
     setting = region.setting
-    sums = {b: k for b, k in setting.signal_sums.items() if inequality.has(b)}
+    sums = {b: k for b, k in setting.signal_sums.items() if positive.has(b)}
     parameters = set(setting.ring.symbols)
-    units = sorted(x.name for x in inequality.free_symbols - parameters - sums.keys())
-    renamed = inequality.lhs.xreplace(dict.fromkeys(sums, sympy.Symbol("b")))
+    units = sorted(x.name for x in positive.free_symbols - parameters - sums.keys())
+    renamed = positive.xreplace(dict.fromkeys(sums, sympy.Symbol("b")))
     try:
         parts = [as_tree(part, scopes.ARGUMENT) for part in sympy.Add.make_args(renamed)]
     except AsymregError:
         parts = []
     if len(sums) > 1 or not parts or set(units) - {"c", "sigma"}:
-        raise UnsupportedError(f"The claim turns on whether {typeset.plain(inequality)}.")
+        raise UnsupportedError(f"The claim turns on whether {typeset.plain(positive)} > 0.")
     scales = [*units, *"b" * len(sums)]
     seen: list[tuple[float, Values]] = []
 

@@ -29,7 +29,8 @@ def judge(subject: Subject, seconds: float) -> Atlas[Judgement]:
     return explore(
         lambda setting: _judge(subject, setting),
         subject.question,
-        _SIZES,
+        # An identity cancels at every size, so there is no use in trying long.
+        _SIZES[:-1] if subject.comparison.kind == "=" and subject.model else _SIZES,
         seconds,
         is_final=lambda judgement: not judgement.holds,
     )
@@ -56,7 +57,7 @@ def _judge(subject: Subject, setting: Setting) -> Judgement:
         holds, decisive = _by_growth(1 if claim.kind == "oo" else -1, difference)
     else:
         holds, decisive = _by_sign(claim.kind, difference)
-    if not left.terms and left.rest and not holds and setting.size < _SIZES[-2]:
+    if not left.terms and left.rest and not holds and setting.size < _SIZES[1]:
         raise NeedMoreTerms
     return Judgement(holds, left, difference, decisive, expander)
 

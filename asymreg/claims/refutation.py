@@ -1,10 +1,12 @@
 """Refuting a claim: a simple witness, the right formula, and exact sums that bear it out."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NoReturn
 
 from asymreg.claims.evidence import agreeing_evidence
+from asymreg.claims.inequalities import survey
 from asymreg.claims.instances import instances
 from asymreg.claims.judgement import Judgement, judge_instance
 from asymreg.claims.results import Evidence, Verdict
@@ -50,7 +52,7 @@ def refute_in(
     """Raise `Refuted` for a region in which the derivation contradicts the claim."""
     ((_, conditions, (general,)),) = merged(atlas, [region], id)
     obstacle = "no simple values of its parameters show that"
-    for witness in islice(instances(subject, region), _MAX_WITNESSES):
+    for witness in _candidates(subject, region):
         try:
             judgement = judge_instance(witness, _SECONDS)
         except AsymregError:
@@ -65,6 +67,13 @@ def refute_in(
                 obstacle = f"that could not be borne out. {error}"
                 break
     raise UnsupportedError(f"The derivation contradicts the claim, but {obstacle.rstrip('.')}.")
+
+
+def _candidates(subject: Subject, region: Region[Judgement]) -> Iterator[Subject]:
+    yield from islice(instances(subject, region), _MAX_WITNESSES)
+    # The contradiction may rest on a sign that holds in only a small part of the region.
+    for inequality in region.setting.inequalities:
+        yield from survey(subject, region, -inequality.lhs).suspects
 
 
 def refute_at(

@@ -18,7 +18,7 @@ from asymreg.language.tree import Name, Node, Number, names_in, substitute
 from asymreg.model.model import Model, as_model
 from asymreg.symbolic.regimes import Atlas
 
-_SYMBOLIC_SECONDS, _SECONDS = 8.0, 12.0
+_SYMBOLIC_SECONDS, _SECONDS = 4.0, 6.0
 """Processor time after which no more is begun. A usual verdict takes a small part of it."""
 
 

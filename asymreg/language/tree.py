@@ -20,6 +20,8 @@ class Node:
                 return Number(a + b)
             case (Number(0), kept) | (kept, Number(0)):
                 return kept
+            case _, Number(b) if b < 0:
+                return self - -b
             case _, Call("neg", (subtracted,)):
                 return self - subtracted
         return Call("+", (self, _node(other)))

@@ -195,10 +195,7 @@ class Coefficient:
     def value(self) -> Any:
         """The value at the setting's point to a few digits, or 0 if all that were tried cancel."""
         rationals = [mpq(self.setting.at(k)) for k in self.terms.values()]
-        # A long decimal can agree with an irrational number to as many digits as it has.
-        needed = ZERO_DIGITS + max(
-            r.numerator.num_digits() + r.denominator.num_digits() for r in rationals
-        )
+        needed = ZERO_DIGITS + self._longest_number()
         digits = 20
         while digits <= _MAX_DIGITS:
             context = mpmath.MPContext()
@@ -215,6 +212,15 @@ class Coefficient:
                 return context.zero
             digits = enough
         raise UnsupportedError("A coefficient is too close to zero to tell whether it is zero.")
+
+    def _longest_number(self) -> int:
+        """A long decimal, wherever it stands, can hide a difference for that many more digits."""
+        powers = [power for monomial in self.terms for _, power in monomial]
+        numbers = [mpq(self.setting.at(each)) for each in (*self.terms.values(), *powers)]
+        numbers += [
+            mpq(x.p, x.q) ** 2 for base in self.atoms for x in base.expr.atoms(sympy.Rational)
+        ]
+        return max(x.numerator.num_digits() + x.denominator.num_digits() for x in numbers)
 
     def _factor(self, base: Atom, power: Scalar, context: Any) -> Any:
         key = "value", base, context.dps

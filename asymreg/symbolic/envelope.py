@@ -91,7 +91,10 @@ def _dominant_terms(scout: ModelSums, equation: Any, theta: Any) -> list[Term]:
             series = scout.evaluate(equation, t).without_zeros()
             top = size_at(setting, series.split()[0][0])
             return [each for each in series.terms if size_at(setting, each[0]) == top]
-    raise UnsupportedError("The rule's equation cancels to every order that was examined.")
+    raise UnsupportedError(
+        "No term of the rule's equation stands out from what is not known of it: "
+        "it cancels, or the signal's tail is not a series in powers of i and of log i."
+    )
 
 
 class Envelope:

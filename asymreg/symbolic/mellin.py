@@ -91,7 +91,11 @@ class Summand:
 
 
 def infinite_sum(summand: Summand, scale: Scale) -> Series:
-    return _termwise(summand, scale, small_x=True, whole=True) + _integral(summand, scale)
+    head = _termwise(summand, scale, small_x=True, whole=True)
+    # With ν < 0, x is small in every term, and the head is all there is.
+    if summand.kernel.expr == 1 or scale.t.setting.sign(scale.nu) < 0:
+        return head
+    return head + _integral(summand, scale)
 
 
 def finite_sum(summand: Summand, scale: Scale) -> Series:

@@ -119,8 +119,6 @@ class Sums:
         setting = self.setting
         tails = []
         for piece in parts:
-            if piece.kernel.expr != 1 and setting.sign(as_scalar(piece.nu, setting)) <= 0:
-                raise Inadmissible("t must multiply a positive power of i.")
             kernel = Weight(piece.kernel.expr.xreplace({X: piece.scale * i**piece.nu})).tail(
                 setting
             )

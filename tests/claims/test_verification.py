@@ -148,7 +148,7 @@ def test_a_wrong_expansion_gives_no_verdict(monkeypatch, fresh_caches):
 def test_an_error_that_both_layers_share_is_caught_by_direct_summation(monkeypatch, fresh_caches):
     wrong = ar.Rule("minimize sum((1-phi)^3*y2)").criterion
     monkeypatch.setitem(calculus._SHORTHANDS, "RSS", wrong)
-    rules = {"SHARED": "solve RSS = n*sigma^2"}
+    rules = {"SHARED": "solve 7*RSS = 7*n*sigma^2"}
     verdict = ar.verify("SHARED -> 0", ar.Model(nu=2), rules=rules)
     assert verdict.status == "inconclusive"
     assert "term by term" in verdict.reason

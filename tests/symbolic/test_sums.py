@@ -51,6 +51,7 @@ def test_a_rest_beyond_all_orders_is_reported_only_where_it_is_one():
         "1/(1 + t*i + t^3*i^3)",
         "t^2*i^3/(1 + t*i^2)^3",
         "exp(-t*i)/(1 + i)",
+        "log(i)/(i^2 + t)",
         "1/(i^2*sqrt(1 + t^2*i))",
     ],
 )

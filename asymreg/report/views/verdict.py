@@ -12,6 +12,7 @@ import mpmath
 from asymreg.claims.results import Evidence, Verdict
 from asymreg.language.printing import number_text
 from asymreg.report.blocks import Block, Bullets, Figure, Formula, Mark, Paragraph, Table, Text
+from asymreg.report.exact_numbers import decimal
 from asymreg.report.records import fields
 from asymreg.report.style import BLUE, literal
 from asymreg.report.views.derivation import relations
@@ -78,7 +79,7 @@ def _table(evidence: Evidence) -> Table:
     rows = [
         [Formula(f"1e{_exponent(point)}", f"10^{{{_exponent(point)}}}")]
         + [
-            mpmath.nstr(column[k], shown if name in ("left", "right", "left/right") else 8)
+            decimal(column[k], shown if name in ("left", "right", "left/right") else 8)
             for name, column in columns.items()
         ]
         for k, point in enumerate(evidence.points)
