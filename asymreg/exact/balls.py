@@ -39,7 +39,8 @@ def bits_for(digits: int) -> int:
 
 def real(value: Fraction | int | float) -> Any:
     """A number at the working precision."""
-    return gmpy2.mpfr(gmpy2.mpq(value) if isinstance(value, Fraction) else value)
+    # gmpy2 is ten times slower at converting a Fraction than its two parts.
+    return gmpy2.mpfr(gmpy2.mpq(*value.as_integer_ratio()) if type(value) is Fraction else value)
 
 
 def each(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -23,6 +23,8 @@ DEEPEST = -2e7
 RESOLUTION = 0.03
 _CANCELLING_REACH = 300.0
 _SHARP_REACH = math.log(3000)
+_MARGIN = 0.9
+_RIPPLES = 200
 _MAX_POINTS = 20_000
 
 
@@ -69,7 +71,7 @@ def _first_grid(formula: Node, problem: Problem) -> Floats:
     turns = [u for u, _ in written(formula, problem, from_n=True).landmarks if u > 0]
     steps = distinct_levels(problem)
     # A criterion ripples only between directions that are well apart.
-    steps = steps[np.append(True, -np.diff(steps) > 2.5)]
+    steps = steps[np.append(True, -np.diff(steps) > 2.5)][:_RIPPLES]
     levels = [*steps, *problem.log_decay(np.array(turns)), max(last, DEEPEST)]
     low, high = max(last - BEYOND, DEEPEST), first + BEYOND
     landmarks = [Landmark(float(level), 1.0) for level in levels if low <= level]
@@ -117,9 +119,11 @@ def _doubts(x: Floats, signs: Floats, problem: Problem) -> list[int]:
         if signs[before] * signs[after] < 0 and x[after] - x[before] < 10 * RESOLUTION:
             continue
         # Past the spectrum's ends the formula is a short power series, and one look will do.
-        inside = run[(x[run] > last - 3) & (x[run] < first + 3)]
+        inside = run[(x[run] > last - _MARGIN) & (x[run] < first + _MARGIN)]
         chosen += inside[:: 1 + len(inside) // 24].tolist()
-        chosen += [run[0]] * bool(x[run[0]] <= last - 3) + [run[-1]] * bool(x[run[-1]] >= first + 3)
+        chosen += [run[0]] * bool(x[run[0]] <= last - _MARGIN) + [run[-1]] * bool(
+            x[run[-1]] >= first + _MARGIN
+        )
     return chosen
 
 
@@ -127,7 +131,7 @@ def sign_at(formula: Node, problem: Problem, log_lam: float) -> float:
     """The formula's sign, with the precision that it takes; 0 if none shows it."""
     last, first = problem.log_range
     outside = max(last - log_lam, log_lam - first, 0)
-    coarse = 30 if outside >= 3 else 0
+    coarse = 30 if outside >= _MARGIN else 0
     with working(64):
         lam = gmpy2.exp(log_lam)
     lost = 64 * math.ceil(min(outside, 2 * _CANCELLING_REACH) / math.log(2) / 64)

@@ -13,8 +13,9 @@ import numpy as np
 from asymreg.display import Displayed
 from asymreg.errors import InputError, UnsupportedError
 from asymreg.exact.balls import BALLS, Ball, working
+from asymreg.exact.integral import Series
 from asymreg.exact.landmarks import landmarks_of
-from asymreg.exact.quadrature import Series, quadrature
+from asymreg.exact.quadrature import quadrature
 from asymreg.exact.results import as_digits, estimate
 from asymreg.exact.sampling import GUARD
 from asymreg.exact.tails import FARTHEST, tail_of

@@ -7,12 +7,13 @@ equal, and has its nearest zeros there, π/ν off the real axis.
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from asymreg.errors import UnsupportedError
-from asymreg.exact.balls import real, working
+from asymreg.exact.balls import each, real, working
 from asymreg.exact.factors import Factors, factorised, is_positive, pure_power, varies
 from asymreg.exact.sampling import GUARD, QUICK, Floats, Points, constant, log_sizes, logarithms
 from asymreg.language.tree import ZERO, Call, Name, Node, rewrite, walk
@@ -45,32 +46,45 @@ def landmarks_of(formula: Node, top: float) -> tuple[Landmark, ...]:
             continue
         if node.function in ("+", "-"):
             for u, width in _unit_crossings(node.args[0] / node.args[1], top):
-                is_spike = 0 < u < top and not is_positive(node) and _is_spike(formula, node, u)
-                found.append(Landmark(u, math.exp(-min(u, 700)) if is_spike else width))
+                may_vanish = (
+                    0 < u < top and not is_positive(node) and Name("lam") not in walk(formula)
+                )
+                found.append(
+                    Landmark(u, _peak_width(formula, node, u, width) if may_vanish else width)
+                )
         elif node.function in _TURNING_FUNCTIONS:
             share = 1 if node.function == "log1p" else 0.5
             found += [Landmark(u, width * share) for u, width in _unit_crossings(node.args[0], top)]
     return tuple(dict.fromkeys(found))
 
 
-def _is_spike(formula: Node, difference: Call, u: float) -> bool:
-    """Whether a formula peaks where a difference vanishes, more narrowly than floats can place."""
-    if Name("lam") in walk(formula):
-        return False
-    at_zero = rewrite(formula, lambda node: ZERO if node == difference else None)
+def _peak_width(formula: Node, difference: Call, u: float, width: float) -> float:
+    """The width of the narrowest peak that any part of a formula has where a difference vanishes.
+
+    Such a peak, as in exp(−(i − 10⁶)²), can be far narrower than the difference's own turn.
+    """
+    steps = width * 4.0 ** -np.arange(max(1, math.log(width / (1e-14 * u), 4)))
     with working(64 + GUARD):
-        point = Points([real(u)], logs=True)
-        part, gap, near, peak = (
-            abs(point.ball(each).mid[0])
-            for each in (difference.args[0], difference, formula, at_zero)
-        )
-        is_spike = bool(gap < part / 2 and peak > 10 * near)
-    if is_spike and u > _LAST_SPIKE:
+        points = Points(each(real, u + np.concatenate([[0], steps, -steps])), logs=True)
+        centre = points[:1]
+        if (
+            not abs(centre.ball(difference).mid[0])
+            < abs(centre.ball(difference.args[0]).mid[0]) / 2
+        ):
+            return width
+        is_on_peak = np.ones(len(steps), dtype=bool)
+        for part in (node for node in walk(formula) if difference in walk(node)):
+            peak = centre.ball(rewrite(part, lambda node: ZERO if node == difference else None))
+            is_low = (np.abs(points.ball(part).mid[1:]) < abs(peak.mid[0]) / 10).reshape(2, -1)
+            is_on_peak &= ~is_low.any(axis=0)
+    if is_on_peak[-1]:
+        return float(steps[np.flatnonzero(~is_on_peak).max(initial=-1) + 1])
+    if u > _LAST_SPIKE:
         raise UnsupportedError(
             f"A sum's terms have a pole or a sharp peak near i = 1e{u / math.log(10):.0f}, "
             "which is too far out to be summed term by term."
         )
-    return is_spike
+    return math.exp(-u)
 
 
 def _unit_crossings(ratio: Node, top: float) -> Iterable[tuple[float, float]]:
@@ -131,19 +145,20 @@ def _locate(factors: Factors, levels: Floats, low: Floats, high: Floats) -> tupl
 
 def graded(landmarks: Sequence[Landmark], low: float, high: float, ratio: float) -> list[float]:
     """Points between `low` and `high` whose distances from the landmarks grow by `ratio`."""
-    offsets = [(u, width, 0.0) for u, width in landmarks]
-    for u, width in landmarks:
-        steps = math.log(max(high - u, u - low, width) / width, ratio)
-        offsets += [
-            (u, width, s * width * ratio**k) for k in range(int(steps) + 1) for s in (1, -1)
-        ]
-    inside = sorted((u + d, abs(d) + width) for u, width, d in offsets if low < u + d < high)
-    if not inside:
-        return []
-    places, widths = np.array(landmarks).T
-    finest = (np.abs(np.array(inside)[:, :1] - places) + widths).min(axis=1)
+    # A landmark that lies well within a finer one's reach adds nothing.
+    marks: list[Landmark] = []
+    for mark in sorted(landmarks):
+        while marks and marks[-1].width >= mark.width + mark.u - marks[-1].u:
+            marks.pop()
+        if not marks or mark.width < marks[-1].width + mark.u - marks[-1].u:
+            marks.append(mark)
+    borders = [(a.u + b.u + b.width - a.width) / 2 for a, b in pairwise(marks)]
     points = [low]
-    for (point, scale), least in zip(inside, finest.tolist(), strict=True):
-        if scale <= least * 1.001 and min(point - points[-1], high - point) > 0.2 * scale:
-            points.append(point)
+    for (u, width), start, stop in zip(marks, [low, *borders], [*borders, high], strict=True):
+        steps = int(math.log(max(stop - u, u - start, width) / width, ratio)) + 1
+        offsets = [width * ratio**k for k in range(steps)]
+        for offset in (*(-each for each in reversed(offsets)), 0, *offsets):
+            point, room = u + offset, 0.2 * (abs(offset) + width)
+            if start <= point <= stop and points[-1] + room < point < high - room:
+                points.append(point)
     return points[1:]

@@ -29,6 +29,8 @@ _LOG_LIMIT = 1e15
 
 
 def _raised(base: Any, exponent: Any) -> Any:
+    if exponent in (2, -1):
+        return base * base if exponent == 2 else real(1) / base
     return base ** (int(exponent) if exponent.is_integer() and abs(exponent) < 2**30 else exponent)
 
 
@@ -49,28 +51,26 @@ class Points:
         self.lam = lam
         self._powers: dict[Fraction, Reals] = {}
 
+    def __len__(self) -> int:
+        return len(self.given)
+
     def __getitem__(self, chosen: Any) -> Points:
         lam = self.lam[chosen] if isinstance(self.lam, np.ndarray) else self.lam
         return Points(self.given[chosen], logs=self.are_logs, lam=lam)
 
     @cached_property
-    def x(self) -> Any:
-        return each(gmpy2.exp if self.are_logs else gmpy2.mpfr, self.given)
-
-    @cached_property
     def u(self) -> Any:
-        return self.given if self.are_logs else each(gmpy2.log, self.x)
+        return self.given if self.are_logs else each(gmpy2.log, self.given)
 
     def power(self, exponent: Fraction) -> Any:
         if exponent not in self._powers:
-            if exponent.denominator == 1:
-                value = self.x if exponent == 1 else self.x**exponent.numerator
-            elif exponent.denominator == 2:
-                value = each(gmpy2.sqrt, self.x) ** exponent.numerator
-            else:
-                value = each(gmpy2.exp, self.u * real(exponent))
-            self._powers[exponent] = value
+            self._powers[exponent] = self._raised(exponent)
         return self._powers[exponent]
+
+    def _raised(self, exponent: Fraction) -> Any:
+        if exponent.denominator == 1 and not self.are_logs:
+            return each(gmpy2.mpfr, self.given) ** exponent.numerator
+        return each(gmpy2.exp, self.u * real(exponent))
 
     def _plain(self, leaf: Node) -> Any:
         return self.power(leaf.exponent) if isinstance(leaf, Power) else self.lam
@@ -90,7 +90,7 @@ class Points:
         return ball if np.ndim(ball.mid) else Ball(self._filled(ball.mid), ball.noise, exact=True)
 
     def _filled(self, value: Any) -> Reals:
-        return np.full(len(self.given), value, dtype=object)
+        return np.full(len(self), value, dtype=object)
 
     def values(self, formula: Node, most: int = MAX_PRECISION) -> Reals:
         """A formula's values, with up to `most` bits where it cancels; NaN where they fail."""
@@ -98,7 +98,7 @@ class Points:
             plain = evaluate(formula, _PLAIN, self._plain)
             return plain if np.ndim(plain) else self._filled(plain)
         bits, values = precision(), self._filled(gmpy2.nan())
-        pending, ball, tried = np.arange(len(self.given)), self.ball(formula), precision()
+        pending, ball, tried = np.arange(len(self)), self.ball(formula), precision()
         while True:
             is_known = (ball.known_bits >= bits - GUARD) | (ball.noise == -math.inf)
             values[pending[is_known]] = ball.mid[is_known]
@@ -130,10 +130,10 @@ def logarithms(
     with working(64 + GUARD):
         if log_lam is None:
             distinct, place = np.unique(u, return_inverse=True)
-            points = Points(each(real, distinct), logs=True)
+            points = Points(each(gmpy2.mpfr, distinct), logs=True)
         else:
             lam = np.broadcast_to(each(gmpy2.exp, log_lam), u.shape).ravel()
-            points = Points(each(real, u.ravel()), logs=True, lam=lam)
+            points = Points(each(gmpy2.mpfr, u.ravel()), logs=True, lam=lam)
             place = np.arange(u.size)
         place = place.reshape(u.shape)
         for base, exponent in others:

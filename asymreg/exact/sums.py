@@ -9,8 +9,9 @@ import gmpy2
 import numpy as np
 
 from asymreg.exact.balls import BALLS, Ball, each, real, working
+from asymreg.exact.integral import Series
 from asymreg.exact.landmarks import Landmark, where_equal
-from asymreg.exact.quadrature import Series, quadrature
+from asymreg.exact.quadrature import quadrature
 from asymreg.exact.sampling import GUARD, Points, Reals
 from asymreg.exact.summands import Problem, Slot, Written, written
 from asymreg.language.evaluation import evaluate
@@ -86,7 +87,7 @@ class Evaluator:
     def _sample(self, points: Points) -> list[Reals]:
         lam = points.lam = self._centre
         decay = points.values(self._problem.decay)
-        inverse = _Powers(1 / (decay + lam))
+        inverse = _Powers(real(1) / (decay + lam))
         has_log = any(summand.r for summand in self._form.summands)
         log_psi = -each(gmpy2.log1p, decay / lam) if has_log else decay
         rows = []
@@ -99,7 +100,7 @@ class Evaluator:
         rule = self._rule
         if shift:
             # Only (decay + λ)^(−degree) has changed since the terms were weighted.
-            change = _Powers(1 / (rule.carried[0] * (lam.mid - self._centre) + 1))
+            change = _Powers(real(1) / (rule.carried[0] * (lam.mid - self._centre) + real(1)))
         noise = rule.scale - self._bits - 4
         if not self._coarse:
             noise = np.logaddexp2(noise, rule.noise + shift * self._bits)

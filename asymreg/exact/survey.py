@@ -24,13 +24,13 @@ BITS = 14
 """How many bits of each sum are trusted."""
 _REACH = 3
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(5)
-_BATCH = 200
+_BATCH, _MAX_HEAD = 200, 400
 
 
 @lru_cache(maxsize=64)
 def distinct_levels(problem: Problem) -> Floats:
     """log(m_i²/n) for as many first directions as the filter can tell apart one by one."""
-    count = min(problem.n, 400 + round(math.log(problem.n)))
+    count = min(problem.n, _MAX_HEAD)
     levels = problem.log_decay(np.log(np.arange(1.0, count + 1)))
     apart = np.flatnonzero(-np.diff(levels) > 1.2)
     return levels[: apart[-1] + 2 if len(apart) else 1]

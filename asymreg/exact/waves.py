@@ -1,6 +1,7 @@
 """Splitting waves such as sin(i) or (−1)^i off a summand, to leave parts that are smooth in i."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -39,7 +40,7 @@ class Wave(NamedTuple):
     """The lowest that is not zero, as whole numbers see it."""
     has_mean: bool
 
-    def at(self, indices: list[int]) -> Reals:
+    def at(self, indices: Sequence[int] | Reals) -> Reals:
         with working(precision() + max(indices).bit_length()):
             values: Reals = Points(indices, logs=False).ball(prepared(self.formula)).mid
         return values
@@ -48,7 +49,7 @@ class Wave(NamedTuple):
         if not self.has_mean:
             return real(0)
         bell = -np.diff(fade(self.frequency, precision()))
-        return gmpy2.fsum(self.at(list(range(1, len(bell) + 1))) * bell)
+        return gmpy2.fsum(self.at(range(1, len(bell) + 1)) * bell)
 
 
 @lru_cache(maxsize=256)

@@ -12,12 +12,8 @@ from asymreg.exact.sampling import Reals
 
 
 @lru_cache(maxsize=64)
-def clenshaw_curtis(degree: int, bits: int) -> tuple[Reals, Reals]:
-    """The nodes cos(πk/degree), and three columns of weights for them.
-
-    The first integrates over [−1, 1]. The other two give the last two coefficients of the
-    Chebyshev interpolant, which measure how far it is from the function.
-    """
+def clenshaw_curtis(degree: int, bits: int) -> tuple[Reals, Reals, Reals]:
+    """The nodes cos(πk/degree), their weights over [−1, 1], and T_(degree−1) with halved ends."""
     with working(bits):
         k = np.arange(degree + 1)
         nodes = each(gmpy2.cos, k.astype(object) * (gmpy2.const_pi() / degree))
@@ -26,10 +22,11 @@ def clenshaw_curtis(degree: int, bits: int) -> tuple[Reals, Reals]:
         integrals = 2 / (1 - each(real, even.astype(object)) ** 2)
         integrals[[0, -1]] /= 2
         half = [gmpy2.fsum(integrals * cosines[even * j % (2 * degree)]) for j in k[: len(even)]]
-        signs = (-1) ** k.astype(object)
-        columns = np.array([half + half[-2::-1], signs, signs * nodes]).T * (real(2) / degree)
-        columns[[0, -1]] /= 2
-    return nodes, columns
+        weights = np.array(half + half[-2::-1]) * (real(2) / degree)
+        ripple = (-1) ** k.astype(object) * nodes
+        weights[[0, -1]] /= 2
+        ripple[[0, -1]] /= 2
+    return nodes, weights, ripple
 
 
 @lru_cache(maxsize=64)

@@ -1,0 +1,81 @@
+"""The points of a quadrature. Their powers cost most, so the parts that recur are kept."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import gmpy2
+import numpy as np
+
+from asymreg.exact.balls import each, precision, real
+from asymreg.exact.sampling import Points, Reals
+from asymreg.exact.weights import clenshaw_curtis
+
+_KEPT_TERMS = 1000
+
+
+class Indices(Points):
+    """The indices 1…count, and then some others."""
+
+    def __init__(self, count: int, others: Sequence[int] = ()) -> None:
+        super().__init__([*range(1, count + 1), *others], logs=False)
+        self._kept = min(count, _KEPT_TERMS)
+        self._others = self[self._kept :]
+
+    def _raised(self, exponent: Fraction) -> Any:
+        first = _first_powers(self._kept, exponent, precision())
+        return np.concatenate([first, self._others.power(exponent)]) if len(self._others) else first
+
+
+@lru_cache(maxsize=128)
+def _first_powers(count: int, exponent: Fraction, bits: int) -> Any:
+    return Points(range(1, count + 1), logs=False).power(exponent)
+
+
+class Span(NamedTuple):
+    """Some of the Clenshaw–Curtis nodes in u: every `stride`-th, from `start`."""
+
+    centre: Any
+    half: Any
+    degree: int
+    start: int
+    stride: int
+
+
+class Nodes(Points):
+    """The nodes of several spans. i^a is exp(a·centre) times a table that equal spans share."""
+
+    are_logs, lam = True, None
+
+    def __init__(self, spans: Sequence[Span]) -> None:
+        self._spans, self._powers, self._bits = spans, {}, precision()
+
+    def __len__(self) -> int:
+        return sum(len(range(span.start, span.degree + 1, span.stride)) for span in self._spans)
+
+    @cached_property
+    def given(self) -> Reals:  # type: ignore[override]
+        parts = [_offsets(*span[1:], self._bits) + span.centre for span in self._spans]
+        return np.concatenate(parts)
+
+    def _raised(self, exponent: Fraction) -> Any:
+        a = real(exponent)
+        return np.concatenate(
+            [
+                _growth(a * half, *which, self._bits) * gmpy2.exp(a * centre)
+                for centre, half, *which in self._spans
+            ]
+        )
+
+
+def _offsets(half: Any, degree: int, start: int, stride: int, bits: int) -> Any:
+    return clenshaw_curtis(degree, bits)[0][start::stride] * half
+
+
+@lru_cache(maxsize=2048)
+def _growth(rate: Any, degree: int, start: int, stride: int, bits: int) -> Reals:
+    offsets = _offsets(rate, degree, start, stride, bits)
+    # The nodes are symmetric about 0, and a quotient is cheaper than an exponential.
+    upper = each(gmpy2.exp, offsets[: (len(offsets) + 1) // 2])
+    return np.concatenate([upper, real(1) / upper[len(offsets) // 2 - 1 :: -1]])
