@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from asymreg.cli.formulas import with_model
+from asymreg.cli.formulas import given, with_model
 from asymreg.cli.output import Output, with_output
 from asymreg.cli.pictures import (
     boundary_option,
@@ -96,7 +96,14 @@ def compare(
 @channel_axis_option
 @with_model(without=("sigma",))
 @seed_option
-@click.option("--jobs", "n_jobs", type=int, metavar="N", help="Processes; -1 for every core.")
+@click.option(
+    "--jobs",
+    "n_jobs",
+    type=int,
+    default=-1,
+    metavar="N",
+    help="Processes.  [default: one for each core]",
+)
 @with_output(".html, .json, .csv or .png")
 def simulate(
     scenes: tuple[str, ...],
@@ -121,7 +128,6 @@ def simulate(
 
     output.check(ar.Simulation, [*scenes, psf, penalty])
     subjects = [*scenes, *([model] if model else [])]
-    given = {name: value for name, value in options.items() if value != ()}
     with working("Simulating"):
-        result = ar.simulate(subjects or None, psf, penalty=penalty_from(penalty), **given)
+        result = ar.simulate(subjects or None, psf, penalty=penalty_from(penalty), **given(options))
     output.show(result)

@@ -55,12 +55,16 @@ def _assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) 
     return values
 
 
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave, so that each default stands once, in the function called."""
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
 def with_values(values: dict[str, str], /, **more: str | None) -> dict[str, str]:
     """`values` with those of `more` that are given. None may be given twice."""
-    given = {name: value for name, value in more.items() if value is not None}
-    if twice := sorted(given.keys() & values.keys()):
+    if twice := sorted(given(more).keys() & values.keys()):
         raise InputError(f"{twice[0]} is given twice.")
-    return values | given
+    return values | given(more)
 
 
 set_option = click.option(
@@ -85,8 +89,8 @@ def with_model(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]
 
             if isinstance(others["rules"], dict):
                 others["rules"], values = _bound(others["rules"], values)
-            given = with_values(values, **{name: others.pop(name) for name in names})
-            command(model=Model(**given) if given else None, **others)
+            stated = with_values(values, **{name: others.pop(name) for name in names})
+            command(model=Model(**stated) if stated else None, **others)
 
         decorated: Command = gathered
         for name in reversed(names):

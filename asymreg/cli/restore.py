@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from asymreg.cli.formulas import given
 from asymreg.cli.output import emit_blocks, emit_json, json_option
 from asymreg.cli.pictures import boundary_option, channel_axis_option, penalty_option, psf_option
 from asymreg.cli.streams import say, working
@@ -76,8 +77,7 @@ def restore(
     from asymreg.cli import destinations
     from asymreg.cli.restoring import Job, restore_file
 
-    given = {name: value for name, value in options.items() if value is not None}
-    job = Job(psf, truth, penalty, channel_axis, as_float, given)
+    job = Job(psf, truth, penalty, channel_axis, as_float, given(options))
     sources = destinations.expanded(images)
     inputs = [*sources, *job.files]
     if destinations.is_folder(output, len(sources)):
@@ -92,7 +92,7 @@ def restore(
     if as_json:
         emit_json(done.record)
     else:
-        emit_blocks(done.blocks)
+        emit_blocks(done.blocks())
     _warn(done)
 
 
@@ -101,7 +101,8 @@ def _restore_several(targets: dict[str, Path], job: Job, as_json: bool) -> None:
     from asymreg.cli.restoring import restore_file
     from asymreg.report.blocks import Table
 
-    records, rows = [], []
+    records: list[dict[str, Any]] = []
+    rows: list[list[str]] = []
     with working("Restoring"):
         for source, target in track(targets.items(), "Restoring files", len(targets)):
             try:
@@ -112,7 +113,7 @@ def _restore_several(targets: dict[str, Path], job: Job, as_json: bool) -> None:
             else:
                 _warn(done)
                 records.append(done.record)
-                rows += done.rows
+                rows += done.rows()
     if as_json:
         emit_json(records)
     elif rows:

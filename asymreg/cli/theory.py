@@ -8,6 +8,7 @@ import click
 
 from asymreg.cli.formulas import (
     FormulaCommand,
+    given,
     quantity_or_rule,
     rules_option,
     set_option,
@@ -26,11 +27,6 @@ quantity_argument = click.argument("quantity", required=False)
 terms_option = click.option("--terms", metavar="K", help="How many terms to give.  [default: 1]")
 latex_option = click.option("--latex", is_flag=True, help="Print only the formula, in LaTeX.")
 digits_option = click.option("--digits", metavar="D", help="How many digits.  [default: 30]")
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    """Those that the user gave, so that each default stands once, in the function called."""
-    return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 @click.command(cls=FormulaCommand)
@@ -64,7 +60,7 @@ def derive(
     quantity = quantity_or_rule(quantity, rules)
     output.check(ar.Derivation)
     with working("Deriving"):
-        result = ar.derive(quantity, model, rules=rules, **_given(options))
+        result = ar.derive(quantity, model, rules=rules, **given(options))
     output.show(result, result.latex if latex else None)
 
 
@@ -97,7 +93,7 @@ def solve(
     quantity = quantity_or_rule(quantity, rules)
     output.check(ar.Solution)
     with working("Solving"):
-        result = ar.solve(quantity, model or ar.Model(), rules=rules, **_given(options))
+        result = ar.solve(quantity, model or ar.Model(), rules=rules, **given(options))
     output.show(result)
 
 
@@ -130,7 +126,7 @@ def converge(
     quantity = quantity_or_rule(quantity, rules)
     output.check(ar.Convergence)
     with working("Solving"):
-        result = ar.converge(quantity, model or ar.Model(), rules=rules, **_given(options))
+        result = ar.converge(quantity, model or ar.Model(), rules=rules, **given(options))
     output.show(result)
 
 
@@ -163,20 +159,20 @@ def sum_(
     """
     import asymreg as ar
 
-    given: dict[str, Any] = with_values(values, t=t, nu=nu, terms=terms, digits=digits)
-    if {"t", "digits"} & given.keys():
-        if latex or "terms" in given:
+    stated: dict[str, Any] = with_values(values, t=t, nu=nu, terms=terms, digits=digits)
+    if {"t", "digits"} & stated.keys():
+        if latex or "terms" in stated:
             raise InputError(
                 "--terms and --latex are for an expansion, --t and --digits for a value."
             )
         output.check(ar.SumValue)
         with working("Summing"):
-            value = ar.evaluate_sum(summand, **given)
+            value = ar.evaluate_sum(summand, **stated)
         output.show(value)
         return
     output.check(ar.Derivation)
     with working("Expanding"):
-        result = ar.expand_sum(summand, **given)
+        result = ar.expand_sum(summand, **stated)
     output.show(result, result.latex if latex else None)
 
 

@@ -92,7 +92,7 @@ def test_compare_gives_the_librarys_result_and_a_page(record):
 
 
 def test_simulate_writes_a_row_for_each_draw(run):
-    options = ["--size", 24, "--sigma", 2, "--sigma", 7, "--rule", "GCV", "--draws", 5]
+    options = ["--size", 24, "--sigma", 2, "--sigma", 7, "--rule", "GCV", "--draws", 5, "--jobs", 1]
     run("simulate", "PLANES", *options, "-o", "draws.csv")
     rows = list(csv.DictReader(Path("draws.csv").read_text().splitlines()))
     assert (len(rows), {row["rule"] for row in rows}) == (10, {"GCV"})

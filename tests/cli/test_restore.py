@@ -168,6 +168,17 @@ def test_a_mistake_gets_one_line_and_writes_nothing(run, photo, arguments, reaso
     assert (result.stdout, [path.name for path in Path().iterdir()]) == ("", [photo])
 
 
+def test_the_microscopy_stack_comes_closer_to_its_truth(run, shared_data):
+    blurred, psf, truth = (
+        shared_data / "microscopy" / f"bars_{n}.tif" for n in ("blurred", "psf", "truth")
+    )
+    run("restore", blurred, "--psf", psf, "-o", "out.tif")
+    likeness = np.corrcoef([tifffile.imread(path).ravel() for path in (truth, blurred, "out.tif")])[
+        0
+    ]
+    assert likeness[2] > likeness[1]
+
+
 def test_hubbles_galaxies_get_sharper_without_their_noise_blowing_up(run, shared_data):
     folder = shared_data / "hubble"
     run("restore", folder / "galaxies.fits", "--psf", folder / "psfs.fits", "-o", "out.fits")
