@@ -18,7 +18,11 @@ from .language.rules import Rule as Rule
 from .model.model import Model as Model
 from .numeric.choice import Selection as Selection
 from .numeric.choice import choose as choose
+from .numeric.double_smoothing import DoubleSmoothing as DoubleSmoothing
+from .numeric.double_smoothing import double_smooth as double_smooth
 from .numeric.noise import estimate_noise as estimate_noise
+from .numeric.regression import Ridge as Ridge
+from .numeric.regression import ridge as ridge
 from .numeric.restoration import Deblurring as Deblurring
 from .numeric.restoration import Restoration as Restoration
 from .numeric.restoration import restore as restore

@@ -15,6 +15,8 @@ from asymreg.errors import InputError
 
 Array = NDArray[Any]
 
+WIDEST_SCALE = 1e140
+
 BLOCK = 2**14
 """How many numbers to work on at a time, so that temporaries stay in the processor's cache."""
 
@@ -142,6 +144,15 @@ def as_magnitude(value: Any, name: str) -> float:
     if not isfinite(number) or number < 0:
         raise InputError(f"{name} must be finite and not negative; it is {value}.")
     return number
+
+
+def check_scale(largest: float, name: str) -> None:
+    """Refuse values so large or so small that floats cannot hold their sums of squares."""
+    if largest and not 1 / WIDEST_SCALE <= largest <= WIDEST_SCALE:
+        raise InputError(
+            f"{name} reaches {largest:.3g}. Squares must fit in floating point, so rescale it to "
+            f"between {1 / WIDEST_SCALE:g} and {WIDEST_SCALE:g}."
+        )
 
 
 def as_sigma(sigma: Any) -> float | None:

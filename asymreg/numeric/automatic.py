@@ -1,7 +1,7 @@
-"""The default choice of α: GML's, raised where the noise is not white or the blur not as given.
+"""The default choice of α: GML's or GCV's, raised where the noise or the blur is not as assumed.
 
-GML takes whatever is not white for the scene, and then smooths far too little. Three steps guard
-against that, and they only ever raise α.
+Those rules take whatever is not white for the scene, and then smooth far too little. Three steps
+guard against that, and they only ever raise α.
 
 1. Is the noise white? Where the blur has wiped out the scene, only noise is left, and that floor
    must be level.
@@ -13,6 +13,7 @@ against that, and they only ever raise α.
 The constants were fitted to the development set of `benchmarks/quality.py`.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -60,7 +61,10 @@ def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
     """α for the Laplacian penalty, and a sentence on what chose it."""
     rows, weights = _sampled_rows(terms)
     seen = _through_taper(terms.m2, rows) if tapered else terms.m2[rows]
-    terms = replace(terms[rows], count=terms.count[rows] * weights)
+    terms = terms[rows]
+    assert terms.y2 is not None
+    # Step 2 squares y2, which at an extreme scale would not fit in a float.
+    terms = replace(terms, count=terms.count * weights, y2=terms.y2 / (terms.y2.max() or 1))
     with np.errstate(all="ignore"):
         # A photograph's power falls as 1/frequency², a line's as 1/frequency; c2 is frequency⁴.
         typical = seen * terms.c2 ** (-min(terms.m2.ndim, 2) / 4)
@@ -69,7 +73,11 @@ def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
     spectrum = Spectrum.folded(replace(terms, h2=typical), n)
     gml = search_for("GML")
     nodes_of(spectrum).require([gml.criterion, _formula(_UNEVENNESS), _formula(_LOUDNESS)])
-    alpha = start = _within_reach("GML", spectrum)
+    # GML smooths too little for a very smooth scene, and GCV is now and then far too low.
+    start, rule = _within_reach("GML", spectrum), "GML"
+    with suppress(NoSolutionError):
+        start, rule = max((start, rule), (find_alpha(search_for("GCV"), spectrum, None), "GCV"))
+    alpha = start
 
     white = not _floor_excess(terms, seen, start) > LEVEL
     if not white:
@@ -81,9 +89,9 @@ def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
         alpha = max(alpha, min(quietest, _last_useful(spectrum, quietest)))
 
     if alpha == start:
-        return alpha, "GML chose α, and the guard saw no need to raise it."
+        return alpha, f"{rule} chose α, and the guard saw no need to raise it."
     cause = "noise was being amplified" if white else "the noise is not white, or the PSF is off"
-    return alpha, f"The guard raised α from GML's {start:.3g}, because {cause}."
+    return alpha, f"The guard raised α from {rule}'s {start:.3g}, because {cause}."
 
 
 def closest_alpha(terms: Terms, n: int, laplacian_c2: Array, laplacian_alpha: float) -> float:

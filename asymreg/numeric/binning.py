@@ -31,7 +31,7 @@ ORDER = 12
 MAX_DEGREE = 8
 """Of a kernel in φ or 1 − φ. A steeper one is summed term by term."""
 
-SHARED_SINGLY = 2**14
+SHARED_SINGLY = 2**12
 """Up to this many entries go to the nodes one by one. More are first gathered in narrow bins."""
 
 # The leading bits of a float number its bin: 256 to an octave, so m2/c2 moves by under 0.2%.

@@ -100,7 +100,7 @@ def choose(
     Notes
     -----
     `minimize` takes the lowest strict interior local minimum, and `solve` the largest root.
-    A spectrum of up to 16384 entries gives λ to about ten digits. In a larger one each ratio
+    A spectrum of up to 4096 entries gives λ to about ten digits. In a larger one each ratio
     m2/c2 is first rounded, by at most 0.2%.
 
     Examples

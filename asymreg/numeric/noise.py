@@ -63,7 +63,7 @@ def estimate_noise(image: object, psf: object, *, channel_axis: int | None = Non
     -----
     A mask w of zero sum and unit length, passed over the image, gives values of mean square
     σ² + A·κ(w). The second term is the bias of a neighbourhood estimator: the scene leaks through.
-    For a scene whose power falls as 1/frequency², the blur fixes κ, and A is one unknown number.
+    For a scene whose power falls as 1/frequency³, the blur fixes κ, and A is one unknown number.
     We take the masks on 8×8 pixels that leak least, and extrapolate their mean squares to κ = 0.
     No neighbourhood crosses the edge of the frame or holds a missing pixel.
 
@@ -107,7 +107,7 @@ def _masks(psf: Array, sides: Shape) -> tuple[Array, Array]:
     grid = tuple(4 * side + width if side > 1 else 1 for side, width in pairs)
     power = np.empty(half_shape(grid), complex)
     for rows, _, m2, c2 in eigenvalues(psf, Penalty("gradient"), grid):
-        power[rows] = m2 / np.where(c2 > 0, c2, np.inf)
+        power[rows] = m2 / np.where(c2 > 0, c2, np.inf) ** 1.5
     places = np.indices(sides).reshape(len(sides), -1)
     covariance = invert(power, grid)[tuple(places[:, :, None] - places[:, None, :])]
     zero_sum = np.linalg.svd(np.ones((1, prod(sides))))[2][1:]
@@ -132,16 +132,17 @@ def _responses(tiles: list[Array], sides: Shape, masks: Array) -> tuple[Array, i
 
 
 def _intercept(leaks: Array, variances: Array) -> float:
-    """σ² in variances ≈ σ² + A·leaks, weighing masks down as the scene's share in them grows."""
-    noise = float(variances.min())
-    if not noise > 0 or not leaks.max() > 0:
-        return noise
-    scale = float(np.median(variances[len(leaks) // 2 :] / leaks[len(leaks) // 2 :].clip(1e-300)))
-    for _ in range(10):
-        expected = noise + scale * leaks
-        scale = max(float(np.sum((variances - noise) * leaks / expected**2)), 0) / float(
-            np.sum((leaks / expected) ** 2)
-        )
-        weights = (noise / expected) ** 8
-        noise = max(float(np.average(variances - scale * leaks, weights=weights)), noise / 4)
+    """σ² in variances ≈ σ² + A·leaks. A mask counts for less, the more of the scene it lets in."""
+    least = float(variances.min())
+    if not least > 0 or len(leaks) < 3:
+        return least
+    expected = np.minimum.accumulate(variances[::-1])[::-1]
+    for _ in range(6):
+        purity = expected[0] / expected
+        offsets = leaks - np.average(leaks, weights=purity**4)
+        spread = float(purity**4 @ offsets**2)
+        slope = max(float(purity**4 @ (offsets * variances)), 0) / spread if spread else 0.0
+        # Where every mask lets in much of the scene, the line is a poor guide so far beyond them.
+        noise = max(float(np.average(variances - slope * leaks, weights=purity**30)), least / 2)
+        expected = noise + slope * leaks
     return noise

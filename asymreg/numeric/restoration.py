@@ -15,7 +15,7 @@ from asymreg.language.quantities import NamedRules
 from asymreg.language.rules import Rule
 from asymreg.numeric.automatic import automatic_alpha, closest_alpha
 from asymreg.numeric.boundaries import BOUNDARIES, Setting
-from asymreg.numeric.choice import find_alpha, search_for
+from asymreg.numeric.choice import Search, find_alpha, search_for
 from asymreg.numeric.completion import frame_of
 from asymreg.numeric.fourier import Damping, tikhonov
 from asymreg.numeric.frames import as_frame
@@ -145,10 +145,15 @@ class Deblurring:
         if search is None:
             alpha, reason = self._automatic()
             return alpha, label, reason
-        sigma, reason = self.spectrum.sigma, f"{label} chose α"
-        if sigma is None and "sigma" in search.criterion.names:
-            sigma, reason = required(self.noise.sigma), f"{reason}, with σ estimated from the image"
-        return find_alpha(search, self.spectrum, sigma), label, f"{reason}."
+        sigma = self.sigma_for(search)
+        source = "" if sigma == self.spectrum.sigma else ", with σ estimated from the image"
+        return find_alpha(search, self.spectrum, sigma), label, f"{label} chose α{source}."
+
+    def sigma_for(self, search: Search) -> float | None:
+        """σ as given; estimated if it was not, and the rule needs it."""
+        if self.spectrum.sigma is None and "sigma" in search.criterion.names:
+            return required(self.noise.sigma)
+        return self.spectrum.sigma
 
     def restore(
         self,

@@ -9,7 +9,7 @@ import numpy as np
 
 from asymreg.images.arrays import MAX_CHANNELS, shape_text
 from asymreg.numeric.restoration import Restoration
-from asymreg.report.blocks import Block, Figure, Mark, Paragraph, Table
+from asymreg.report.blocks import Block, Figure, Gallery, Mark, Only, Paragraph, Picture, Table
 from asymreg.report.numbers import significant
 from asymreg.report.style import BLUE
 from asymreg.report.views.choice import smoothing
@@ -33,7 +33,15 @@ def blocks(result: Restoration) -> Iterator[Block]:
     ]
     yield Table([], rows)
     yield from (Paragraph(Mark(note, "doubt")) for note in result.notes)
-    yield Figure(lambda ax: draw(result, ax))
+    yield Only(("notebook", "page"), image_blocks(result.image, result.channel_axis))
+
+
+def image_blocks(image: Array, channel_axis: int | None) -> Iterator[Block]:
+    if image.ndim - (channel_axis is not None) == 1:
+        yield Figure(lambda ax: draw_image(image, channel_axis, ax))
+    else:
+        pixels, limits = _flattened(image, channel_axis)
+        yield Gallery([Picture(pixels, limits=limits)], columns=1)
 
 
 def record(result: Restoration) -> dict[str, Any]:
@@ -47,18 +55,23 @@ def draw(result: Restoration, ax: Axes) -> None:
 
 def draw_image(image: Array, channel_axis: int | None, ax: Axes) -> None:
     """A signal as a line, a picture as itself, and a stack by its middle slice."""
-    pixels = image[..., None] if channel_axis is None else np.moveaxis(image, channel_axis, -1)
-    if pixels.ndim == 2:
-        ax.plot(pixels, color=BLUE if pixels.shape[1] == 1 else None)
+    if image.ndim - (channel_axis is not None) == 1:
+        lines = image if channel_axis is None else np.moveaxis(image, channel_axis, -1)
+        ax.plot(lines, color=BLUE if channel_axis is None else None)
         ax.set(xlabel="sample", ylabel="restored value")
         return
+    pixels, (low, high) = _flattened(image, channel_axis)
+    ax.imshow(((pixels - low) / (high - low or 1)).clip(0, 1), cmap="gray", vmin=0, vmax=1)
+    ax.set_axis_off()
+
+
+def _flattened(image: Array, channel_axis: int | None) -> tuple[Array, tuple[float, float]]:
+    """A grey or RGB picture to show, and the values for black and for white."""
+    pixels = image[..., None] if channel_axis is None else np.moveaxis(image, channel_axis, -1)
     while pixels.ndim > 3:
         pixels = pixels[len(pixels) // 2]
     step = -(-max(pixels.shape[:2]) // _MOST_SHOWN)
-    is_colour = 3 <= pixels.shape[2] <= MAX_CHANNELS
-    pixels = pixels[::step, ::step, : 3 if is_colour else 1]
+    pixels = pixels[::step, ::step, slice(3) if 3 <= pixels.shape[2] <= MAX_CHANNELS else 0]
     # A little overshoot at edges should not grey the whole picture.
     low, high = np.percentile(pixels, [0.1, 99.9])
-    scaled = ((pixels - low) / (high - low or 1)).clip(0, 1)
-    ax.imshow(scaled if is_colour else scaled[..., 0], cmap="gray", vmin=0, vmax=1)
-    ax.set_axis_off()
+    return pixels, (float(low), float(high))
