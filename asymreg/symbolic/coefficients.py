@@ -317,7 +317,7 @@ def _sign_of(base: Atom, setting: Setting) -> int:
 
 def _assume_sign(expr: Any, value: Any, setting: Setting) -> int:
     side = 1 if value > 0 else -1
-    inequality = sympy.StrictGreaterThan(side * expr, 0, evaluate=False)
+    inequality = sympy.StrictGreaterThan((side * expr).primitive()[1], 0, evaluate=False)
     if expr.free_symbols and inequality not in setting.inequalities:
         setting.inequalities.append(inequality)
     return side

@@ -97,7 +97,10 @@ def _hull(atlas: Atlas[Any], regions: Sequence[Region[Any]]) -> tuple[tuple[Any,
             bounds = others
     is_tight = {point for point in atlas.cells if _meets(point, bounds)} <= set(inside)
     relations = [_relation(wall, sides) for wall, sides in bounds.items()]
-    return tuple(each for each in relations if each is not sympy.true), is_tight
+    # SymPy would turn ν > 0 into True, since the symbol is positive.
+    return tuple(
+        x for x in relations if not (x.rhs == 0 and x.lhs.is_Symbol and x.lhs.is_positive)
+    ), is_tight
 
 
 def _implied(atlas: Atlas[Any], given: Bounds, claim: Bounds) -> bool:
@@ -115,5 +118,5 @@ def _relation(wall: Polynomial, sides: frozenset[int]) -> Any:
     lead = wall.coeff_wrt(index, 1).as_expr()
     if wall.degree(index) == 1 and lead.is_positive:
         bound = -wall.coeff_wrt(index, 0).as_expr() / lead
-        return sympy.Rel(wall.ring.symbols[index], bound, relation)
-    return sympy.Rel(wall.as_expr(), 0, relation)
+        return sympy.Rel(wall.ring.symbols[index], bound, relation, evaluate=False)
+    return sympy.Rel(wall.as_expr(), 0, relation, evaluate=False)

@@ -15,7 +15,7 @@ from gmpy2 import mpq
 from asymreg.symbolic import special
 from asymreg.symbolic.coefficients import Coefficient, opaque
 from asymreg.symbolic.expansion import as_coefficient, as_scalar
-from asymreg.symbolic.scalars import Scalar, is_integer, to_sympy
+from asymreg.symbolic.scalars import Ratio, Scalar, is_integer, to_sympy
 from asymreg.symbolic.series import N, Series, big_o, monomial, number, raised, term, total
 from asymreg.symbolic.setting import Setting
 
@@ -39,7 +39,8 @@ def _taylor(setting: Setting, derivative: Callable[[int], Coefficient], terms: i
 
 def _gamma(setting: Setting, z: Scalar, direction: int = 1) -> Series:
     """Γ(z ± δ)."""
-    anchor, shift = special.gamma_anchor(setting, z)
+    # A number is shifted into (0, 1], which gives ψ one form there and shows Γ's poles.
+    anchor, shift = (z, 0) if isinstance(z, Ratio) else special.gamma_anchor(setting, z)
 
     def log_derivative(k: int) -> Coefficient:
         value = sympy.polygamma(k - 1, to_sympy(anchor)) if k else sympy.S.Zero

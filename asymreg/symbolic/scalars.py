@@ -10,7 +10,7 @@ from math import prod
 from typing import Any
 
 import sympy
-from gmpy2 import mpq
+from gmpy2 import gcd, mpq, sign
 
 Scalar = Any
 Polynomial = Any
@@ -42,7 +42,7 @@ class Ratio:
         return _add(self, other) if other else self
 
     def __mul__(self, other: Scalar) -> Scalar:
-        return _multiply(self, other)
+        return self if other == 1 else _multiply(self, other)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -69,38 +69,56 @@ class Ratio:
 
 
 def quotient(top: Polynomial, bottom: Polynomial) -> Scalar:
-    top, bottom = top.cancel(bottom)
-    return mpq(top.LC, bottom.LC) if top.is_ground and bottom.is_ground else Ratio(top, bottom)
+    _, top, bottom = _cofactors(top, bottom)
+    return _of_coprime(top, bottom)
 
 
-def _parts(value: Scalar) -> tuple[Any, Any]:
-    if isinstance(value, Ratio):
-        return value.top, value.bottom
-    return value.numerator, value.denominator
+def _of_coprime(top: Polynomial, bottom: Polynomial) -> Scalar:
+    """The quotient of polynomials that share at most an integer factor."""
+    if not top or (top.is_ground and bottom.is_ground):
+        return mpq(top.LC, bottom.LC)
+    shared = gcd(*top.values(), *bottom.values()) * sign(bottom.LC)
+    return (
+        Ratio(top, bottom)
+        if shared == 1
+        else Ratio(top.quo_ground(shared), bottom.quo_ground(shared))
+    )
+
+
+@lru_cache(_CACHE_SIZE)
+def _cofactors(first: Polynomial, second: Polynomial) -> tuple[Polynomial, Polynomial, Polynomial]:
+    """A greatest common divisor, up to an integer factor, and each polynomial divided by it."""
+    if first.is_ground or second.is_ground:
+        return first.ring.one, first, second
+    return (first, first.ring.one, first.ring.one) if first == second else first.cofactors(second)
+
+
+# Polynomial gcds are most of a derivation's cost, so each is taken of the smallest parts.
 
 
 @lru_cache(_CACHE_SIZE)
 def _add(left: Ratio, right: Scalar) -> Scalar:
-    top, bottom = _parts(right)
-    if left.bottom == bottom:
-        return quotient(left.top + top, left.bottom)
-    return quotient(left.top * bottom + left.bottom * top, left.bottom * bottom)
+    if not isinstance(right, Ratio):
+        top = left.top * right.denominator + left.bottom * right.numerator
+        return _of_coprime(top, left.bottom * right.denominator)
+    shared, a, b = _cofactors(left.bottom, right.bottom)
+    _, top, shared = _cofactors(left.top * b + right.top * a, shared)
+    return _of_coprime(top, shared * a * b)
 
 
 @lru_cache(_CACHE_SIZE)
 def _multiply(left: Ratio, right: Scalar) -> Scalar:
-    if right == 1:
-        return left
-    if right == -1:
-        return Ratio(-left.top, left.bottom)
-    top, bottom = _parts(right)
-    return quotient(left.top * top, left.bottom * bottom)
+    if not isinstance(right, Ratio):
+        return _of_coprime(left.top * right.numerator, left.bottom * right.denominator)
+    _, a, d = _cofactors(left.top, right.bottom)
+    _, c, b = _cofactors(right.top, left.bottom)
+    return _of_coprime(a * c, b * d)
 
 
 @lru_cache(_CACHE_SIZE)
 def _raise(base: Ratio, power: int) -> Scalar:
     top, bottom = (base.top, base.bottom) if power > 0 else (base.bottom, base.top)
-    return quotient(top ** abs(power), bottom ** abs(power))
+    return _of_coprime(top ** abs(power), bottom ** abs(power))
 
 
 def is_integer(value: Scalar) -> bool:

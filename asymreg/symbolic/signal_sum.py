@@ -14,6 +14,7 @@ from asymreg.model.precision import precise_arithmetic, precise_value
 
 _HEAD = 512
 _MAX_LOG_INDEX = 20_000
+_MAX_HALVINGS = 8
 _BLOCK_BITS = 200
 
 
@@ -60,27 +61,34 @@ def _value(summand: Any, bits: int) -> Any:
 
 
 def _integral_beyond(value: Callable[[Any], Any], tolerance: Any, context: Any) -> Any:
-    """Integrate in log i, where a power decays exponentially, on panels that double in width."""
+    """The trapezoidal rule in x, where log(i/head) = exp(x − e^−x).
 
-    def integrand(y: Any) -> Any:
-        return value(i := context.exp(y)) * i
+    A power of i then decays double exponentially at both ends, and each halving of the step
+    doubles the digits.
+    """
 
-    start, width, integral = context.log(_HEAD), context.one, context.zero
-    while start < _MAX_LOG_INDEX:
-        scale = max(abs(integrand(start)), abs(integrand(start + width))) * width
-        if scale <= tolerance:
+    def integrand(x: Any) -> Any:
+        y = context.exp(x - context.exp(-x))
+        if y > _MAX_LOG_INDEX:
+            raise UnsupportedError("A sum over the signal converges too slowly to be evaluated.")
+        i = _HEAD * context.exp(y)
+        return value(i) * i * y * (1 + context.exp(-x))
+
+    step, start = context.one / 4, -context.ceil(context.log(context.prec))
+    samples = [integrand(start)]
+    while (
+        (stop := start + step * (len(samples) - 1)) < 0
+        or abs(samples[-1]) > tolerance
+        or abs(samples[-1]) > abs(samples[-2])
+    ):
+        samples.append(integrand(stop + step))
+        tolerance = max(tolerance, abs(samples[-1]) * context.eps * 2**20)
+    integral, count = step * context.fsum(samples), len(samples) - 1
+    for _ in range(_MAX_HALVINGS):
+        midpoints = context.fsum(integrand(start + step * (k + 0.5)) for k in range(count))
+        previous, integral = integral, (integral + step * midpoints) / 2
+        step, count = step / 2, 2 * count
+        # The last step squares the error, give or take.
+        if abs(integral - previous) ** 3 <= tolerance**2 * abs(integral):
             return integral
-        # quad's tolerance is absolute, and a small panel needs few digits.
-        with context.workprec(max(30, context.mag(scale) - context.mag(tolerance) + 10)):
-            panel, error = context.quad(
-                lambda y, scale=scale: integrand(y) / scale, [start, start + width],
-                method="gauss-legendre", error=True,
-            )  # fmt: skip
-        if error * scale > 100 * tolerance:
-            width /= 2
-        else:
-            integral, start, width = integral + panel * scale, start + width, 2 * width
-            tolerance = max(tolerance, abs(integral) * context.eps * 2**20)
-        if width < 1e-3:
-            break
-    raise UnsupportedError("A sum over the signal converges too slowly to be evaluated.")
+    raise UnsupportedError("A sum over the signal is too irregular to be evaluated.")

@@ -1,6 +1,7 @@
 """Writing a term as one would on paper: factors with a common exponent go in one bracket."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from math import floor
 from typing import Any
 
@@ -16,7 +17,6 @@ from asymreg.symbolic.scalars import (
     factorize,
     is_integer,
     polynomial_at,
-    quotient,
     to_sympy,
 )
 from asymreg.symbolic.series import Order, Term
@@ -143,7 +143,7 @@ def _bracketed(setting: Setting, powers: Powers) -> Any:
         fractions = {each - floor(setting.at(each)) for each in signed}
         candidates = sorted({*fractions, *(p for p in signed if setting.at(p) > 0)}, key=setting.at)
         exponent = max(candidates, key=lambda each: _merit(powers, each))
-        inside = _multiples(powers, exponent)
+        inside = {base: k for base, (k, _) in _multiples(powers, exponent).items()}
         factors.append(sympy.Mul(*(base**k for base, k in inside.items())) ** to_sympy(exponent))
         powers = {base: power - inside.get(base, 0) * exponent for base, power in powers.items()}
     whole = [base ** to_sympy(power) for base, power in powers.items()]
@@ -151,31 +151,30 @@ def _bracketed(setting: Setting, powers: Powers) -> Any:
 
 
 def _merit(powers: Powers, exponent: Ratio) -> tuple[int, int]:
-    multiples = _multiples(powers, exponent)
-    return len(multiples), -sum(
-        k * k + abs(powers[base] - k * exponent) for base, k in multiples.items()
-    )
+    multiples = _multiples(powers, exponent).values()
+    return len(multiples), -sum(k * k + abs(rest) for k, rest in multiples)
 
 
-def _multiples(powers: Powers, exponent: Ratio) -> dict[Any, int]:
-    """The bases whose power is k times the exponent, give or take a whole number, with each k."""
+def _multiples(powers: Powers, exponent: Ratio) -> dict[Any, tuple[int, int]]:
+    """The bases whose power is k times the exponent, plus a whole number, with both of those."""
     found = {}
     for base, power in powers.items():
-        if isinstance(power, Ratio) and power.bottom == exponent.bottom:
-            left, right = (_proper_part(each) for each in (power, exponent))
-            k = quotient(left, right) if right else None
-            if k is None or not is_integer(k):
-                continue
-            rest = power - k * exponent
-            # A whole power of σ, c or b₁ left outside the bracket would only be clutter.
-            if not rest or (is_integer(rest) and base.free_symbols <= set(power.top.ring.symbols)):
-                found[base] = int(k)
-        elif power in (exponent, -exponent):
-            found[base] = 1 if power == exponent else -1
+        multiple = _as_multiple(power, exponent) if isinstance(power, Ratio) else None
+        # A whole power of σ, c or b₁ left outside the bracket would only be clutter.
+        if multiple and (not multiple[1] or base.free_symbols <= set(power.top.ring.symbols)):
+            found[base] = multiple
     return found
 
 
-def _proper_part(value: Ratio) -> Any:
-    """The numerator, scaled and reduced so that adding a constant to the ratio leaves it alone."""
-    lead = value.bottom.leading_expv()
-    return value.top * value.bottom.LC - value.bottom * value.top.get(lead, 0)
+@lru_cache(4096)
+def _as_multiple(power: Ratio, exponent: Ratio) -> tuple[int, int] | None:
+    """Whole numbers k and m with power = k·exponent + m."""
+    if power.bottom != exponent.bottom:
+        return None
+    # Taking a multiple of the denominator off each numerator removes m.
+    bottom, lead = power.bottom, power.bottom.leading_expv()
+    left, right = (x.top * bottom.LC - bottom * x.top.get(lead, 0) for x in (power, exponent))
+    k = left.LC // right.LC
+    rest = power.top - exponent.top * k
+    m = rest.LC // bottom.LC
+    return (int(k), int(m)) if rest == bottom * m else None
