@@ -8,7 +8,7 @@ from typing import Any
 
 from asymreg.language.tree import Call, Name, Node, Number
 
-_OPERATORS: dict[str, Callable[..., Any]] = {
+OPERATORS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -32,7 +32,7 @@ def evaluate(node: Node, arithmetic: Arithmetic, lookup: Callable[[Any], Any]) -
     if isinstance(node, Number):
         return arithmetic.number(node.value)
     if isinstance(node, Call):
-        function = arithmetic.functions.get(node.function) or _OPERATORS.get(node.function)
+        function = arithmetic.functions.get(node.function) or OPERATORS.get(node.function)
         if function is not None:
             return function(*(evaluate(argument, arithmetic, lookup) for argument in node.args))
     elif isinstance(node, Name) and node.name in arithmetic.constants:

@@ -5,24 +5,56 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from asymreg.errors import InputError
 from asymreg.language.arrays import ARRAYS
 from asymreg.language.calculus import LAM, PHI
-from asymreg.language.evaluation import evaluate
+from asymreg.language.evaluation import OPERATORS, Arithmetic, evaluate
 from asymreg.language.moments import Moment, in_moments, moments_in
 from asymreg.language.tree import ONE, Call, Name, Node, names_in, rewrite, walk
 from asymreg.spectrum import Array
+
+Compiled = Callable[[Mapping[str, Any]], Any]
 
 SMALLEST = 1e-305
 """Below this a float may have lost digits to underflow."""
 
 _KNOWN = frozenset({"n", "lam", "sigma", "phi", "m2", "c2", "y2", "h2"})
 _LOG_PSI = Call("log", (ONE - PHI,))
+
+
+Powers = tuple[tuple[str, float], ...]
+"""Those powers of `m2`, `c2`, `y2` and `h2` that are not zero."""
+
+
+def shifted(powers: Powers, **shifts: float) -> Powers:
+    sums = {name: dict(powers).get(name, 0.0) + shift for name, shift in shifts.items()}
+    return tuple(sorted((name, power) for name, power in (dict(powers) | sums).items() if power))
+
+
+class Kernel(NamedTuple):
+    """φ^p (1 − φ)^q log(1 − φ)^r α^a: the part of a summand that depends on α = nλ."""
+
+    p: float
+    q: float
+    r: int
+    a: float
+
+    @property
+    def degree(self) -> float:
+        return max(abs(self.p) + self.r, abs(self.q))
+
+    def __call__(self, phi: Array, psi: Array, odds: Array) -> Array:
+        """Its value, but for α^a, given φ, ψ = 1 − φ and their ratio, which is m2/(α·c2)."""
+        value: Array = phi**self.p * psi**self.q
+        return value * (-np.log1p(odds)) ** self.r if self.r else value
+
+    def of_odds(self, odds: Array) -> Array:
+        return self(1 / (1 + 1 / odds), 1 / (1 + odds), odds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +64,24 @@ class Summand:
     p: float
     q: float
     r: int
-    powers: tuple[tuple[str, float], ...]
-    """Of `m2`, `c2`, `y2` and `h2`, where they are not zero."""
+    powers: Powers
     extra: Formula | None
 
-    @property
+    def power_of(self, name: str) -> float:
+        return dict(self.powers).get(name, 0.0)
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        # A negative power of m2 could overflow, so it joins the kernel: m2 = α·c2·φ/(1 − φ).
+        a = min(self.power_of("m2"), 0.0)
+        return Kernel(self.p + a, self.q - a, self.r, a)
+
+    @cached_property
+    def weight(self) -> tuple[Powers, Formula | None]:
+        """What multiplies the kernel."""
+        return shifted(self.powers, m2=-self.kernel.a, c2=self.kernel.a), self.extra
+
+    @cached_property
     def separable(self) -> bool:
         """Whether it is a fixed weight times powers of φ, 1 − φ and log(1 − φ)."""
         extra = self.extra
@@ -58,13 +103,45 @@ class Formula:
 
     def value(self, sums: Any, known: Mapping[str, Any]) -> Array:
         """The value, given that of each sum and name. NaN where floats cannot hold it."""
-        values = {**known, **{str(k): each for k, each in enumerate(sums)}}
+        plain, cautious = self._compiled
+        values = {**known, **dict(zip(self._places, sums, strict=True))}
         try:
             with np.errstate(all="ignore", over="raise", under="raise"):
-                return np.asarray(evaluate(self.tree, ARRAYS, lambda node: values[node.name]))
+                return np.asarray(plain(values))
         except FloatingPointError:
             with np.errstate(all="ignore"):
-                return np.asarray(evaluate(self.tree, _CAUTIOUS, lambda node: values[node.name]))
+                return np.asarray(cautious(values))
+
+    @cached_property
+    def _places(self) -> list[str]:
+        return [str(k) for k in range(len(self.summands))]
+
+    @cached_property
+    def _compiled(self) -> tuple[Compiled, Compiled]:
+        return _compile(self.tree, ARRAYS), _compile(self.tree, _CAUTIOUS)
+
+
+def _compile(tree: Node, arithmetic: Arithmetic) -> Compiled:
+    """A tree as nested functions, so that a search does not walk it again at every step."""
+
+    def constant(value: Any) -> Compiled:
+        return lambda _: value
+
+    def lifted(function: Callable[..., Any]) -> Callable[..., Compiled]:
+        def apply(first: Compiled, second: Compiled | None = None) -> Compiled:
+            if second is None:
+                return lambda values: function(first(values))
+            return lambda values: function(first(values), second(values))
+
+        return apply
+
+    functions = Arithmetic(
+        lambda number: constant(arithmetic.number(number)),
+        {name: constant(value) for name, value in arithmetic.constants.items()},
+        {name: lifted(each) for name, each in {**OPERATORS, **arithmetic.functions}.items()},
+    )
+    compiled: Compiled = evaluate(tree, functions, lambda node: operator.itemgetter(node.name))
+    return compiled
 
 
 @lru_cache(maxsize=256)
@@ -113,8 +190,7 @@ def _cautious(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
     return apply
 
 
-_OPERATIONS = {"*": operator.mul, "/": operator.truediv, "^": operator.pow}
 _CAUTIOUS = replace(
     ARRAYS,
-    functions={**ARRAYS.functions, **{k: _cautious(each) for k, each in _OPERATIONS.items()}},
+    functions={**ARRAYS.functions, **{k: _cautious(OPERATORS[k]) for k in "*/^"}},
 )
