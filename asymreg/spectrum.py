@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isfinite, prod
+from math import ceil, isfinite, prod
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,13 +17,13 @@ Array = NDArray[Any]
 
 WIDEST_SCALE = 1e140
 
-BLOCK = 2**14
+BLOCK = 2**15
 """How many numbers to work on at a time, so that temporaries stay in the processor's cache."""
 
 
 def blocks(shape: tuple[int, ...]) -> Iterator[slice]:
     """Slices of the first axis that hold about `BLOCK` numbers each."""
-    step = max(1, BLOCK // max(1, prod(shape[1:])))
+    step = ceil(shape[0] / max(1, round(prod(shape) / BLOCK))) or 1
     return (slice(start, start + step) for start in range(0, shape[0], step))
 
 

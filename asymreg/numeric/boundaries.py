@@ -1,12 +1,12 @@
 """The three models of what lies outside the frame. Each has a spectrum and a way to restore."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from asymreg.numeric import spectra
-from asymreg.numeric.completion import complete, frame_of, padded, padded_grid, unfitted_share
+from asymreg.numeric.completion import bridged, complete, frame_of, padded_grid, unfitted_share
 from asymreg.numeric.fourier import (
     Damping,
     eigenvalues,
@@ -14,20 +14,16 @@ from asymreg.numeric.fourier import (
     gain,
     invert,
     multiplicity,
-    tikhonov,
     transform,
 )
 from asymreg.numeric.penalties import Penalty
 from asymreg.numeric.reflection import cosine_filter, in_cosine_basis, solved_iteratively
-from asymreg.numeric.strips import complete_strips, has_thin_strips
+from asymreg.numeric.strips import StripSolver, has_thin_strips
 from asymreg.numeric.transfer import Shape, half_shape, is_mirror_symmetric, squared
 from asymreg.spectrum import Array, Terms, blocks
 
-Restorer = Callable[[int, Damping], tuple[Array, bool]]
-"""Gives one channel's restoration, and whether its iteration settled."""
-
-LEAST_ALPHA = 1e-10
-"""With no smoothing any values would fit the gaps in the data, so they are found with this α."""
+Restorer = Callable[[Damping], Iterator[tuple[Array, bool]]]
+"""Yields each channel's restoration, and whether its iteration settled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +42,18 @@ class Setting:
     def shape(self) -> Shape:
         return tuple(self.channels.shape[1:])
 
-    def completed(self, channel: int, grid: Shape, damping: Damping) -> tuple[Array, bool]:
-        """A channel on a periodic grid, with the best values in its pad and its missing pixels."""
-        data = padded(self.channels[channel], grid)
-        missing = None if self.missing is None else self.missing[channel]
+    def completed(self, grid: Shape, damping: Damping) -> Iterator[tuple[Array, bool]]:
+        """Each channel on a periodic grid, with the best values in its pad and its gaps."""
+        share = unfitted_share(self.psf, self.penalty, grid, damping)
+        for k in range(len(self.channels)):
+            yield self._completed(k, grid, share)
+
+    def _completed(self, k: int, grid: Shape, share: Array) -> tuple[Array, bool]:
+        data, missing = np.empty(grid), None if self.missing is None else self.missing[k]
+        data[frame_of(self.shape)] = self.channels[k]
         if grid == self.shape and (missing is None or not missing.any()):
             return data, True
-        return data, complete(data, self.shape, missing, self.unfitted_share(grid, damping))
-
-    def unfitted_share(self, grid: Shape, damping: Damping) -> Array:
-        smoothing = damping if damping(np.ones(1), np.ones(1)) else tikhonov(LEAST_ALPHA)
-        return unfitted_share(self.psf, self.penalty, grid, smoothing)
+        return data, complete(bridged(data, self.shape), self.shape, missing, share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,17 +68,16 @@ class Analysis:
 
 
 def _on_grid(setting: Setting, grid: Shape) -> Restorer:
-    def restorer(channel: int, damping: Damping) -> tuple[Array, bool]:
-        if setting.missing is None and has_thin_strips(setting.shape, grid):
-            data = transform(padded(setting.channels[channel], grid))
-            settled = complete_strips(
-                data, setting.shape, grid, setting.unfitted_share(grid, damping)
-            )
-        else:
-            data, settled = setting.completed(channel, grid, damping)
+    psf, penalty, shape = setting.psf, setting.penalty, setting.shape
+
+    def restorer(damping: Damping) -> Iterator[tuple[Array, bool]]:
+        if setting.missing is None and has_thin_strips(shape, grid):
+            yield from map(StripSolver(psf, penalty, shape, grid, damping), setting.channels)
+            return
+        for data, settled in setting.completed(grid, damping):
             data = transform(data)
-        scene = filtered(data, setting.psf, setting.penalty, grid, damping)
-        return scene[frame_of(setting.shape)], settled
+            data = filtered(data, psf, penalty, grid, damping)
+            yield data[frame_of(shape)], settled
 
     return restorer
 
@@ -102,15 +98,19 @@ def periodic(setting: Setting) -> Analysis:
     waves = [transform(channel) for channel in setting.channels]
     m2, c2, y2 = np.empty(half), np.empty(half), np.empty((len(waves), *half))
     for rows, h, m2[rows], c2[rows] in eigenvalues(setting.psf, setting.penalty, shape):
+        undo = h.conj().astype(waves[0].dtype, copy=False)
         for channel, power in zip(waves, y2, strict=True):
             squared(channel[rows], out=power[rows])
-            channel[rows] *= h.conj()
+            channel[rows] *= undo
 
-    def restorer(channel: int, damping: Damping) -> tuple[Array, bool]:
-        scene = np.empty_like(waves[channel]) if setting.reused else waves[channel]
+    def restorer(damping: Damping) -> Iterator[tuple[Array, bool]]:
+        scenes = [np.empty_like(each) for each in waves] if setting.reused else waves
         for rows in blocks(half):
-            np.multiply(waves[channel][rows], gain(m2[rows], c2[rows], damping), out=scene[rows])
-        return invert(scene, shape), True
+            gains = gain(m2[rows], c2[rows], damping).astype(waves[0].dtype)
+            for channel, scene in zip(waves, scenes, strict=True):
+                np.multiply(channel[rows], gains, out=scene[rows])
+        while scenes:
+            yield invert(scenes.pop(0), shape), True
 
     h2 = None if setting.truth is None else spectra.periodic_power(setting.truth)
     terms = Terms(m2, c2, multiplicity(shape), y2, h2, len(waves))
@@ -128,14 +128,18 @@ def reflect(setting: Setting) -> Analysis:
     else:
         terms = _tapered_terms(setting)
 
-    def restorer(channel: int, damping: Damping) -> tuple[Array, bool]:
-        grid = shape if setting.missing is None else padded_grid(shape, psf.shape)
-        data, gaps_settled = setting.completed(channel, grid, damping)
-        data = data[frame_of(shape)]
-        if symmetric:
-            return in_cosine_basis(data, cosine_filter(psf, terms, damping)), gaps_settled
-        scene, settled = solved_iteratively(data, psf, penalty, damping)
-        return scene, settled and gaps_settled
+    def restorer(damping: Damping) -> Iterator[tuple[Array, bool]]:
+        whole: Iterator[tuple[Array, bool]] = ((channel, True) for channel in setting.channels)
+        if setting.missing is not None:
+            whole = setting.completed(padded_grid(shape, psf.shape), damping)
+        factors = cosine_filter(psf, terms, damping) if symmetric else None
+        for channel, filled in whole:
+            data = channel[frame_of(shape)].astype(float, copy=False)
+            if factors is not None:
+                yield in_cosine_basis(data, factors), filled
+            else:
+                scene, settled = solved_iteratively(data, psf, penalty, damping)
+                yield scene, settled and filled
 
     return Analysis(terms, not symmetric, shape, restorer)
 

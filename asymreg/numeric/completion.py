@@ -9,11 +9,14 @@ import numpy as np
 from scipy import fft
 
 from asymreg.numeric.conjugate import Operator, conjugate_gradients
-from asymreg.numeric.fourier import Damping, eigenvalues, gain, invert, transform
+from asymreg.numeric.fourier import Damping, eigenvalues, gain, invert, tikhonov, transform
 from asymreg.numeric.penalties import Penalty
 from asymreg.numeric.toeplitz import Slab
 from asymreg.numeric.transfer import Shape, half_shape
 from asymreg.spectrum import Array
+
+LEAST_ALPHA = 1e-10
+"""With no smoothing any values would fit the gaps in the data, so they are found with this α."""
 
 GAP = 4
 """Spare points between the parts of the scene that opposite edges of the frame can see."""
@@ -31,24 +34,28 @@ def frame_of(shape: Shape) -> tuple[slice, ...]:
     return tuple(map(slice, shape))
 
 
-def padded(picture: Array, grid: Shape) -> Array:
-    """The picture on the grid, with the pad running evenly from each edge to the opposite one."""
-    data = np.empty(grid)
-    data[frame_of(picture.shape)] = picture
-    for axis, side in enumerate(picture.shape):
-        known = frame_of(grid[: axis + 1] + picture.shape[axis + 1 :])
-        lines = np.moveaxis(data[known], axis, 0)
-        lines[side:] = np.linspace(lines[side - 1], lines[0], grid[axis] - side + 2)[1:-1]
+def bridged(data: Array, shape: Shape) -> Array:
+    """Fill the pad of a grid, in place, running evenly from each edge to the opposite one."""
+    for axis, side in enumerate(shape):
+        lines = np.moveaxis(data[frame_of(data.shape[: axis + 1] + shape[axis + 1 :])], axis, 0)
+        lines[side:] = np.linspace(lines[side - 1], lines[0], len(lines) - side + 2)[1:-1]
     return data
 
 
+def unfitted(m2: Array, c2: Array, damping: Damping, gains: Array | None = None) -> Array:
+    """1 − φ, the eigenvalues of R. `gains` are those of the same damping, if they are at hand."""
+    if not damping(np.ones(1), np.ones(1)):
+        return unfitted(m2, c2, tikhonov(LEAST_ALPHA))
+    share: Array = damping(m2, c2) * (gain(m2, c2, damping) if gains is None else gains)
+    if m2.min() == 0:
+        share[m2 == 0] = 1
+    return share
+
+
 def unfitted_share(psf: Array, penalty: Penalty, grid: Shape, damping: Damping) -> Array:
-    """1 − φ, the eigenvalues of R."""
     share = np.empty(half_shape(grid))
     for rows, _, m2, c2 in eigenvalues(psf, penalty, grid):
-        np.multiply(damping(m2, c2), gain(m2, c2, damping), out=share[rows])
-        if m2.min() == 0:
-            share[rows][m2 == 0] = 1
+        share[rows] = unfitted(m2, c2, damping)
     return share
 
 

@@ -9,13 +9,13 @@ from asymreg.errors import InputError
 from asymreg.language import scopes
 from asymreg.language.inputs import as_tree
 from asymreg.numeric.binning import (
-    NODES_PER_OCTAVE,
     BinnedSums,
     can_bin,
     interpolation_error,
     nodes_of,
 )
 from asymreg.numeric.formulas import SMALLEST, Formula, prepared
+from asymreg.numeric.nodes import NODES_PER_OCTAVE
 from asymreg.numeric.sums import PlainSums, weight
 from asymreg.spectrum import Array, Spectrum, as_real, as_sigma
 
@@ -44,8 +44,7 @@ class Curve:
             self.sums = PlainSums(spectrum.terms, without_free)
         n = np.float64(spectrum.n)
         if without_free:
-            nodes_of(spectrum).require([])
-            n -= weight(nodes_of(spectrum).free, ()).sum()
+            n -= weight(nodes_of(spectrum).layout.free, ()).sum()
         self.known = {"n": n, "sigma": np.float64(np.nan if sigma is None else sigma)}
 
     def __call__(self, alphas: Array) -> Array:
@@ -61,13 +60,12 @@ class Curve:
 
         A value is 0 where the error in the sums could change its sign, and NaN where it has none.
         """
-        nodes = nodes_of(self.spectrum)
-        nodes.require([])
+        nodes = nodes_of(self.spectrum).layout
         reach, most = margin * NODES_PER_OCTAVE, 1000 * NODES_PER_OCTAVE
         last = nodes.first + nodes.size + reach
         steps = np.arange(max(nodes.first - reach, -most), min(last, most))
         if isinstance(self.sums, PlainSums):
-            steps = steps[:: _PLAIN_STRIDE if nodes.terms.m2.size > 1000 else 1]
+            steps = steps[:: _PLAIN_STRIDE if self.spectrum.terms.m2.size > 1000 else 1]
         alphas = np.exp2(steps / NODES_PER_OCTAVE)
         known = self._known_at(alphas)
         if isinstance(self.sums, PlainSums):

@@ -120,8 +120,8 @@ class Deblurring:
             pilot = replace(setting, penalty=LAPLACIAN, truth=None)
             analysis = BOUNDARIES["periodic" if self.boundary == "periodic" else "free"](pilot)
             alpha, _ = automatic_alpha(analysis.terms, tapered=analysis.tapered)
-            for k, channel in enumerate(setting.channels):
-                data, _ = pilot.completed(k, analysis.grid, tikhonov(alpha))
+            completed = pilot.completed(analysis.grid, tikhonov(alpha))
+            for channel, (data, _) in zip(setting.channels, completed, strict=True):
                 channel[...] = data[frame_of(setting.shape)]
         return setting
 
@@ -180,13 +180,14 @@ class Deblurring:
         frame = self.frame
         if frame.is_constant and not damping(np.ones(1), self.spectrum.terms.c2.flat[:1]):
             return frame.levels(), ()
+        restored = self.analysis.restorer(damping)
         if frame.channel_axis is None:
-            scene, settled = self.analysis.restorer(0, damping)
+            scene, settled = next(restored)
             return np.ascontiguousarray(scene, frame.dtype), () if settled else (_UNSETTLED,)
         image = np.empty(frame.as_image(frame.channels).shape, frame.dtype)
         channels, all_settled = np.moveaxis(image, frame.channel_axis, 0), True
         for k in track(range(len(channels)), "Restoring channels", len(channels)):
-            channels[k], settled = self.analysis.restorer(k, damping)
+            channels[k], settled = next(restored)
             all_settled &= settled
         return image, () if all_settled else (_UNSETTLED,)
 

@@ -8,6 +8,7 @@ from scipy import fft
 
 from asymreg.numeric.fourier import eigenvalues, multiplicity, transform
 from asymreg.numeric.penalties import Penalty
+from asymreg.numeric.precision import centre_and_unit, precision_for
 from asymreg.numeric.transfer import Shape, cosine_transfer, cutoff, half_shape, squared
 from asymreg.spectrum import Array, Terms, blocks
 
@@ -43,7 +44,10 @@ def tapered_power(channels: Array, psf_shape: Shape) -> Array:
     """
     shape = channels.shape[1:]
     windows = [window(side, width) for side, width in zip(shape, psf_shape, strict=True)]
-    return powers((_tapered(each, windows) for each in channels), len(channels), half_shape(shape))
+    power = np.empty((len(channels), *half_shape(shape)))
+    for channel, out in zip(channels, power, strict=True):
+        _tapered(channel, windows, out)
+    return power
 
 
 def window(side: int, psf_width: int) -> Array:
@@ -54,16 +58,19 @@ def window(side: int, psf_width: int) -> Array:
     return np.asarray(values / np.sqrt(np.mean(values**2)))
 
 
-def _tapered(channel: Array, windows: list[Array]) -> Array:
-    mean = channel.mean(dtype=float)
-    rest = reduce(np.multiply.outer, windows[1:], np.ones(()))
-    faded = np.empty(channel.shape)
+def _tapered(channel: Array, windows: list[Array], power: Array) -> None:
+    mean, unit = centre_and_unit(channel)
+    rest = reduce(np.multiply.outer, windows[1:], np.ones(())) / unit
+    faded = np.empty(channel.shape, precision_for(channel.shape))
     for rows in blocks(channel.shape):
-        np.subtract(channel[rows], mean, out=faded[rows], dtype=float)
-        faded[rows] *= np.multiply.outer(windows[0][rows], rest)
-    coefficients = transform(faded)
-    coefficients.flat[0] += mean * np.sqrt(channel.size)
-    return coefficients
+        block = np.subtract(channel[rows], mean, dtype=float)
+        block *= rest
+        np.multiply(block, windows[0][rows].reshape(-1, *[1] * rest.ndim), out=faded[rows])
+    waves = transform(faded)
+    for rows in blocks(power.shape):
+        squared(waves[rows], out=power[rows])
+        power[rows] *= unit**2
+    power.flat[0] = (float(waves.flat[0].real) * unit + mean * np.sqrt(channel.size)) ** 2
 
 
 def cosine_power(channels: Array) -> Array:

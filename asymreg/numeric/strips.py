@@ -6,22 +6,27 @@ product with a thin matrix of waves.
 """
 
 from collections.abc import Callable
+from math import prod
+from typing import Any
 
 import numpy as np
 from scipy import fft
 
+from asymreg.numeric.completion import bridged, frame_of, unfitted
 from asymreg.numeric.conjugate import conjugate_gradients, is_small
-from asymreg.numeric.fourier import multiplicity
+from asymreg.numeric.fourier import Damping, eigenvalues, gain, invert, multiplicity, transform
+from asymreg.numeric.penalties import Penalty
+from asymreg.numeric.precision import centre_and_unit, precision_for
 from asymreg.numeric.toeplitz import Slab
-from asymreg.numeric.transfer import Shape, waves
-from asymreg.spectrum import Array
+from asymreg.numeric.transfer import Shape, half_shape, waves
+from asymreg.spectrum import Array, blocks
 
 Rows = Callable[[slice], Array]
 """A real FFT on the grid, given a block of rows at a time."""
 
 _ROWS = 128
-_SINGLE_PRECISION = 1e-8
-"""Single precision does for the coupling if 1 − φ exceeds this for the widest wave in a strip."""
+_SINGLE_PRECISION = 2e-9
+"""Single precision will do if the widest wave in a strip is damped by more than this."""
 
 
 def has_thin_strips(shape: Shape, grid: Shape) -> bool:
@@ -33,7 +38,7 @@ def has_thin_strips(shape: Shape, grid: Shape) -> bool:
 class Strips:
     """From the two strips to the grid's real FFT, and back. Both are arrays of pad × length."""
 
-    def __init__(self, shape: Shape, grid: Shape, dtype: type[np.complexfloating]) -> None:
+    def __init__(self, shape: Shape, grid: Shape, dtype: np.dtype[Any]) -> None:
         self.grid, self.dtype = grid, dtype
         self.blocks = [slice(start, start + _ROWS) for start in range(0, grid[0], _ROWS)]
         down, across = (
@@ -62,62 +67,98 @@ class Strips:
         return np.asarray(fft.ifft(along.T.astype(complex, order="C"), norm="ortho").real)
 
 
-def complete_strips(data: Array, shape: Shape, grid: Shape, share: Array) -> bool:
-    """Put the best pad into the real FFT `data`, in place. Returns whether the solution settled.
+class StripSolver:
+    """Restores pictures of one shape under a free boundary. The method is that of `completion`."""
 
-    `share` has the eigenvalues of R, as in `completion`.
-    """
-    pads = grid[0] - shape[0], grid[1] - shape[1]
-    row_slab, column_slab = _slabs(share, grid, pads)
-    widest = min(share[grid[0] // (2 * pads[0]), 0], share[0, grid[1] // (2 * pads[1])])
-    strips = Strips(shape, grid, np.complex64 if widest > _SINGLE_PRECISION else np.complex128)
-    misfit, objective, unit = _misfit(data, share, strips)
-    share = share.astype(misfit.real.dtype, copy=False)
+    def __init__(self, psf: Array, penalty: Penalty, shape: Shape, grid: Shape, damping: Damping):
+        self.shape, self.grid = shape, grid
+        self.pads = grid[0] - shape[0], grid[1] - shape[1]
+        c2, widest = penalty.fourier(grid), grid[0] // (2 * max(self.pads))
+        at_mean, at_widest = damping(np.ones(2), c2(slice(0, widest + 1, widest))[:, 0])
+        self.mean_is_free = at_mean == 0
+        is_mild = at_widest > _SINGLE_PRECISION
+        self.real = precision_for(shape) if is_mild else np.float64
+        self.strips = Strips(shape, grid, np.result_type(self.real, 1j))
 
-    def convolved(coefficients: Rows) -> Rows:
-        return lambda rows: np.multiply(block := coefficients(rows), share[rows], out=block)
+        share = np.empty(half_shape(grid))
+        for rows, h, m2, c2_rows in eigenvalues(psf, penalty, grid):
+            if rows.start == 0:
+                self.filter = np.empty(
+                    share.shape, self.real if np.isrealobj(h) else self.strips.dtype
+                )
+            gains = gain(m2, c2_rows, damping)
+            share[rows] = unfitted(m2, c2_rows, damping, gains)
+            self.filter[rows] = h.conj() * gains
+        self.row_slab, self.column_slab = _slabs(share, grid, self.pads)
+        self.share = share.astype(self.real, copy=False)
 
-    def split(both: Array) -> tuple[Array, Array]:
-        columns, rows = np.split(both, [pads[1] * grid[0]])
-        return columns.reshape(pads[1], -1), rows.reshape(pads[0], -1)
+    def __call__(self, picture: Array) -> tuple[Array, bool]:
+        """The restored picture, and whether its pad settled."""
+        centre, unit = centre_and_unit(picture)
+        if not self.mean_is_free:
+            centre, unit = 0.0, unit + abs(centre)
+        data = np.empty(self.grid, self.real)
+        frame = data[frame_of(self.shape)]
+        for rows in blocks(self.shape):
+            np.multiply(np.subtract(picture[rows], centre, dtype=float), 1 / unit, out=frame[rows])
+        del frame
+        data = transform(bridged(data, self.shape))
+        rows_step, columns_step, settled = self._best_pad(data)
+        from_rows = self.strips.from_rows(rows_step)
+        from_columns = self.strips.from_columns(columns_step)
+        for rows in self.strips.blocks:
+            block = data[rows]
+            block += from_rows(rows)
+            block += from_columns(rows)
+            block *= self.filter[rows]
+        data = invert(data, self.grid)[frame_of(self.shape)]
+        scene = np.multiply(data, unit, dtype=float)
+        scene += centre
+        return scene, settled
 
-    # Every step keeps the strip of rows at its best, so only the columns have a residual.
-    def precondition(residual: Array) -> Array:
-        columns = column_slab.solve(split(residual)[0])
-        rows = -row_slab.solve(strips.to_rows(convolved(strips.from_columns(columns))))
-        return np.append(columns, rows)
+    def _convolved(self, coefficients: Rows) -> Rows:
+        return lambda rows: np.multiply(block := coefficients(rows), self.share[rows], out=block)
 
-    def apply(direction: Array) -> Array:
-        columns, rows = split(direction)
-        coupled = strips.to_columns(convolved(strips.from_rows(rows)))
-        return np.append(column_slab.times(columns) + coupled, np.zeros_like(rows))
+    def _best_pad(self, data: Array) -> tuple[Array, Array, bool]:
+        """What to add to each strip, and whether that settled.
 
-    on_rows, on_columns = strips.to_rows(misfit.__getitem__), strips.to_columns(misfit.__getitem__)
-    del misfit
-    first = -row_slab.solve(on_rows)
-    on_columns += strips.to_columns(convolved(strips.from_rows(first)))
-    residual = np.append(-on_columns, np.zeros_like(first))
-    objective += float(np.vdot(first, on_rows))
-    step, settled = conjugate_gradients(apply, precondition, residual, objective, grid[0] * grid[1])
-    columns, rows = split(step)
-    from_columns, from_rows = strips.from_columns(columns), strips.from_rows(first + rows)
-    for block in strips.blocks:
-        data[block] += np.multiply(from_columns(block) + from_rows(block), unit, dtype=complex)
-    return settled
+        Every step keeps the strip of rows at its best, so only the columns have a residual.
+        """
+        strips, lengths = self.strips, self.grid[::-1]
 
+        def split(both: Array) -> tuple[Array, Array]:
+            rows, columns = np.split(both, [self.pads[0] * lengths[0]])
+            return rows.reshape(-1, lengths[0]), columns.reshape(-1, lengths[1])
 
-def _misfit(data: Array, share: Array, strips: Strips) -> tuple[Array, float, float]:
-    """Ry and yᵀRy for y = data/unit, and that unit, which keeps them within single precision."""
-    # The mean and the first waves bound a picture's scale well enough.
-    unit = float(abs(data[:8]).max()) or 1.0
-    misfit, objective = np.empty(data.shape, strips.dtype), 0.0
-    single = multiplicity(strips.grid)[0] == 1
-    for rows in strips.blocks:
-        block = data[rows] * (share[rows] / unit)
-        misfit[rows] = block
-        total = 2 * np.vdot(block, data[rows]) - np.vdot(block[:, single], data[rows, single])
-        objective += float(total.real) / unit
-    return misfit, objective, unit
+        def precondition(residual: Array) -> Array:
+            columns = self.column_slab.solve(split(residual)[1])
+            on_rows = strips.to_rows(self._convolved(strips.from_columns(columns)))
+            return np.append(-self.row_slab.solve(on_rows), columns)
+
+        def apply(direction: Array) -> Array:
+            rows, columns = split(direction)
+            on_columns = strips.to_columns(self._convolved(strips.from_rows(rows)))
+            return np.append(np.zeros_like(rows), self.column_slab.times(columns) + on_columns)
+
+        first = -self.row_slab.solve(strips.to_rows(lambda rows: data[rows] * self.share[rows]))
+        from_first, objective = strips.from_rows(first), 0.0
+        unpaired = multiplicity(self.grid)[0] == 1
+
+        def misfit(rows: slice) -> Array:
+            nonlocal objective
+            block = from_first(rows)
+            block += data[rows]
+            product: Array = block * self.share[rows]
+            twice = 2 * np.vdot(block, product) - np.vdot(block[:, unpaired], product[:, unpaired])
+            objective += float(twice.real)
+            return product
+
+        residual = np.append(np.zeros_like(first), -strips.to_columns(misfit))
+        step, settled = conjugate_gradients(
+            apply, precondition, residual, objective, prod(self.grid)
+        )
+        rows, columns = split(step)
+        return first + rows, columns, settled
 
 
 def _slabs(share: Array, grid: Shape, pads: tuple[int, int]) -> tuple[Slab, Slab]:

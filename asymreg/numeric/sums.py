@@ -1,45 +1,14 @@
 """Sums along a spectrum, term by term, with each summand's limit where m2 or c2 is zero."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from asymreg.numeric.formulas import Formula, Summand
+from asymreg.numeric.formulas import Formula, Powers, Summand, shifted
 from asymreg.spectrum import Array, Terms, blocks
 
-Powers = tuple[tuple[str, float], ...]
 TINY = np.finfo(float).tiny
-
-
-@dataclass(frozen=True, eq=False)
-class Kernel:
-    """φ^p (1 − φ)^q log(1 − φ)^r α^a: the part of a summand that depends on α = nλ."""
-
-    p: float
-    q: float
-    r: int
-    a: float
-
-    def of_odds(self, odds: Array) -> Array:
-        """Its value, but for α^a, given φ/(1 − φ), which is m2/(α·c2)."""
-        value = (1 + 1 / odds) ** -self.p * (1 + odds) ** -self.q
-        return np.asarray(value * (-np.log1p(odds)) ** self.r if self.r else value)
-
-
-def factored(summand: Summand) -> tuple[Kernel, Powers]:
-    """A summand as a kernel and the powers in its weight.
-
-    A negative power of m2 could overflow, so it joins the kernel: m2 = α·c2·φ/(1 − φ).
-    """
-    a = min(dict(summand.powers).get("m2", 0.0), 0.0)
-    return Kernel(summand.p + a, summand.q - a, summand.r, a), _shifted(summand.powers, m2=-a, c2=a)
-
-
-def _shifted(powers: Powers, **shifts: float) -> Powers:
-    sums = {name: dict(powers).get(name, 0.0) + shift for name, shift in shifts.items()}
-    return tuple(sorted((name, power) for name, power in (dict(powers) | sums).items() if power))
 
 
 def weight(terms: Terms, powers: Powers, extra: Any = None) -> Array:
@@ -68,23 +37,22 @@ def limit_outside_range(summand: Summand, null: Terms, extra: Any = None) -> tup
 
     There φ and −log(1 − φ) both tend to m2/(α·c2).
     """
-    degree, m2_power = summand.p + summand.r, dict(summand.powers).get("m2", 0.0)
-    powers = _shifted(summand.powers, m2=-m2_power, c2=-degree)
-    sign = (-1) ** summand.r
-    return sign * _limit(null, degree + m2_power, powers, extra), -degree
+    degree, power = summand.p + summand.r, summand.power_of("m2")
+    total = _limit(summand, null, degree + power, extra, m2=-power, c2=-degree)
+    return (-1) ** summand.r * total, -degree
 
 
 def limit_where_free(summand: Summand, free: Terms, extra: Any = None) -> tuple[float, float]:
     """The same over directions with c2 = 0, where 1 − φ tends to α·c2/m2."""
-    c2_power = dict(summand.powers).get("c2", 0.0)
-    powers = _shifted(summand.powers, c2=-c2_power, m2=-summand.q)
-    return _limit(free, summand.q + c2_power, powers, extra), summand.q
+    power = summand.power_of("c2")
+    return _limit(summand, free, summand.q + power, extra, c2=-power, m2=-summand.q), summand.q
 
 
-def _limit(terms: Terms, order: float, powers: Powers, extra: Any) -> float:
+def _limit(summand: Summand, terms: Terms, order: float, extra: Any, **shifts: float) -> float:
+    """The sum of a summand that goes as a vanishing quantity to the power `order`."""
     if order > 0 or not terms.m2.size:
         return 0.0
-    total = float(weight(terms, powers, extra).sum())
+    total = float(weight(terms, shifted(summand.powers, **shifts), extra).sum())
     return total if order == 0 else total * np.inf
 
 
@@ -116,7 +84,7 @@ class PlainSums:
         return sums
 
     def _sum(self, summand: Summand, alpha: Any, inner: Array, known: dict[str, Any]) -> float:
-        kernel, powers = factored(summand)
+        kernel, (powers, _) = summand.kernel, summand.weight
         total = 0.0
         for block in blocks(self.ratio.shape):
             terms, odds = self.regular[block], self.ratio[block] / alpha

@@ -1,0 +1,23 @@
+"""When the transforms for a free boundary run in single precision, and in what units."""
+
+from math import prod
+
+import numpy as np
+
+from asymreg.numeric.transfer import Shape
+from asymreg.spectrum import Array
+
+LARGE = 2**19
+"""From this many pixels on, time matters more than digits that lie far below the noise."""
+
+
+def precision_for(shape: Shape) -> type[np.floating]:
+    return np.float32 if prod(shape) >= LARGE else np.float64
+
+
+def centre_and_unit(picture: Array) -> tuple[float, float]:
+    """The mean, and a unit in which what is left fits single precision whatever the scale."""
+    centre = float(picture.mean(dtype=float))
+    sample = picture[(slice(None, None, 8),) * picture.ndim]
+    spread = max(float(sample.max()) - centre, centre - float(sample.min()))
+    return centre, spread or float(picture.max()) - centre or 1.0
