@@ -79,7 +79,7 @@ def log_axis(ax: Axes, which: Literal["x", "y"]) -> None:
             else f"{float(mantissa):g}e{int(exponent)}"
         )
 
-    if high < 4 * low:
+    if high < 6 * low:
         axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
     else:
         steps = (1, 2, 5) if high < 200 * low else (1,)

@@ -71,9 +71,11 @@ def _mark_choices(
         place: dict[str, Any] = {"textcoords": "offset points", "xytext": (7, 0), "va": "center"}
         ax.annotate(label, (lam, level), fontsize=9, **place)
         right = max(right, lam * (lam / left) ** (0.04 + 0.025 * len(label)))
-    ax.set(xlim=(left, right), ylim=(lowest / lane ** (len(chosen) + 1), highest))
+    # The lanes are no part of the scale, so they get no ticks.
+    ax.set(xlim=(left, right), ylim=(lowest / lane, highest))
     log_axis(ax, "y")
     ax.set_yticks([tick for tick in ax.get_yticks() if lowest / lane <= tick <= highest])
+    ax.set_ylim(lowest / lane ** (len(chosen) + 1), highest)
 
 
 def _legend(ax: Axes) -> None:
