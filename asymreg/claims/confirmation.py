@@ -12,9 +12,9 @@ from asymreg.claims.inequalities import survey
 from asymreg.claims.instances import instances
 from asymreg.claims.judgement import Judgement, judge_instance
 from asymreg.claims.refutation import refute_at
-from asymreg.claims.results import Evidence, Verdict
+from asymreg.claims.results import Evidence, Verdict, describe_instance
 from asymreg.claims.subjects import RoughQuantities, Subject
-from asymreg.claims.wording import expansion_of, parameters_phrase
+from asymreg.claims.wording import expansion_of
 from asymreg.errors import AsymregError, NoSolutionError, UnsupportedError
 from asymreg.symbolic import typeset
 from asymreg.symbolic.conditions import conditions_of, listed, merged, refusals
@@ -79,9 +79,10 @@ def _sample(subject: Subject, region: Region[Judgement], inequality: Any, deadli
             if not judgement.holds:
                 refute_at(suspect, judgement, deadline, [])
     if found.suspects:
+        nearest = found.suspects[0]
         raise UnsupportedError(
             f"The claim turns on {typeset.plain(inequality)}, which fails or all but fails "
-            f"near {parameters_phrase(found.suspects[0])}."
+            f"near {describe_instance(nearest.values, nearest.model)}."
         )
     return (
         f"Sampled, not proved: {typeset.plain(inequality)}, at {found.points} points "

@@ -36,5 +36,5 @@ def doubt(subject: Subject, atlas: Atlas[Judgement], verdict: Verdict, deadline:
     sizes = [max(point, 1 / Fraction(point)) for point in evidence.points]
     for name, values in {"left": evidence.left, evidence.measure: evidence.measures}.items():
         trend = extrapolate(sizes, values, _DIGITS).describe(evidence.variable)
-        notes.append(f"Observed, not proved, for {name}: {trend}")
+        notes.append(f"{name.capitalize()} (observed, not proved). {trend}")
     return replace(verdict, evidence=(evidence,), notes=tuple(notes))

@@ -12,7 +12,7 @@ from asymreg.claims.judgement import Judgement, judge_instance
 from asymreg.claims.results import Evidence, Verdict
 from asymreg.claims.rounding import rounded_decimals
 from asymreg.claims.subjects import Subject
-from asymreg.claims.wording import difference_phrase, expansion_of, parameters_phrase
+from asymreg.claims.wording import difference_phrase, expansion_of
 from asymreg.errors import AsymregError, UnsupportedError
 from asymreg.symbolic.conditions import merged
 from asymreg.symbolic.regimes import Atlas, Region
@@ -85,7 +85,7 @@ def refute_at(
 ) -> NoReturn:
     """Raise `Refuted` for an instance that fails. `others` are further instances of the claim."""
     evidence = agreeing_evidence(witness, judgement, deadline)
-    where = parameters_phrase(witness)
+    where = evidence.label
     reason = f"{f'With {where}, ' if where else ''}{difference_phrase(judgement, witness)}."
     decimals = rounded_decimals([witness, *others]) if others else []
     notes = [

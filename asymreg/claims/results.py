@@ -8,6 +8,8 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from asymreg.display import Displayed, Plotted
+from asymreg.language.printing import number_text
+from asymreg.language.tokens import LETTERS
 from asymreg.model.model import Model
 from asymreg.symbolic.results import Regime
 
@@ -44,6 +46,16 @@ class Evidence:
     mismatch: float | None = None
     digits: int = 12
     """How many digits of the sides it takes to see what matters."""
+
+    @property
+    def label(self) -> str:
+        return describe_instance(self.parameters, self.model)
+
+
+def describe_instance(values: Mapping[str, Fraction], model: Model | None) -> str:
+    names = sorted(values, key=lambda name: name != "nu")
+    parts = [f"{LETTERS.get(name, name)} = {number_text(values[name])}" for name in names]
+    return ", ".join(parts + ([f"h² = {model.signal}"] if model else []))
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,15 +4,12 @@ from typing import Any
 
 from asymreg.claims.judgement import Judgement
 from asymreg.claims.subjects import Subject
-from asymreg.language.printing import number_text, to_text
-from asymreg.language.tokens import GREEK
+from asymreg.language.printing import to_text
 from asymreg.language.tree import ZERO, folded
 from asymreg.symbolic.assembly import limit_of
 from asymreg.symbolic.results import Regime
 from asymreg.symbolic.series import Series, largest, size_at
 from asymreg.symbolic.tidy import orders_expr, term_expr
-
-_LETTERS = {name: letter for letter, name in GREEK.items()}
 
 
 def _regime(series: Series, count: int, subject: Subject, conditions: tuple[Any, ...]) -> Regime:
@@ -46,13 +43,3 @@ def difference_phrase(judgement: Judgement, instance: Subject) -> str:
         needs["o"] = "be of smaller order than the right side"
     needed = needs.get(claim.kind, f"be {claim.kind} 0").replace("be o(1)", "tend to 0")
     return f"{name} {behaviour}, but the claim needs it to {needed}"
-
-
-def parameters_phrase(instance: Subject) -> str:
-    parts = [
-        f"{_LETTERS.get(name, name)} = {number_text(v)}"
-        for name, v in sorted(instance.values.items(), key=lambda x: x[0] != "nu")
-    ]
-    if instance.model is not None:
-        parts.append(f"h² = {instance.model.signal}")
-    return ", ".join(parts)

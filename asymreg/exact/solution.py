@@ -21,6 +21,7 @@ from asymreg.language.evaluation import evaluate
 from asymreg.language.inputs import as_count
 from asymreg.language.printing import to_text
 from asymreg.language.quantities import NamedRules, as_quantity, rules_in, spell_out_risks
+from asymreg.language.scopes import SIGNAL_SUMS
 from asymreg.language.tree import Call, Choice, Name, Node
 from asymreg.model.model import Model, as_model
 
@@ -150,7 +151,7 @@ def _value(quantity: Node, problem: Problem, bits: int) -> Ball:
                 if not (lam.mid > 0 and gmpy2.is_finite(lam.mid)):
                     raise InputError(f"λ must be a positive number, and {to_text(where)} is not.")
                 return Evaluator(deterministic(formula, problem), problem, bits)(lam.mid, lam.noise)
-            case Name("b0" | "b1" | "b2" as name):
+            case Name(name) if name in SIGNAL_SUMS:
                 return _signal_sum(name, problem.model, bits)
             case Name(name) if name in problem.numbers:
                 return _value(problem.numbers[name], problem, bits)

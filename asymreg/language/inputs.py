@@ -8,6 +8,7 @@ from numbers import Number as AnyNumber
 from asymreg.errors import InputError
 from asymreg.language import scopes
 from asymreg.language.parser import parse
+from asymreg.language.printing import number_text
 from asymreg.language.scopes import Scope
 from asymreg.language.tree import Node, Number, rational_value
 
@@ -51,5 +52,5 @@ def as_count(value: object, what: str, most: int | None = None) -> int:
     if count.denominator != 1 or count < 1:
         raise InputError(f"{what} must be a whole number, at least 1, not {value}.")
     if most is not None and count > most:
-        raise InputError(f"{what} may be at most {Decimal(most).normalize():g}.")
+        raise InputError(f"{what} may be at most {number_text(Fraction(most))}.")
     return count.numerator

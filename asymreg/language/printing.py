@@ -16,7 +16,7 @@ _LATEX_NAMES = {name: f"\\{name}" for name in (*GREEK.values(), "Gamma", "zeta",
     "Beta": r"\mathrm{B}",
     **{name: f"\\{name}" for name in ("exp", "log", "sin", "cos", "tan")},
     **{f"{letter}2": f"{letter}_i^2" for letter in "mcyh"},
-    **{f"b{k}": f"b_{k}" for k in range(3)},
+    **{f"b{k}": f"b_{k}" for k in range(10)},
 }
 
 

@@ -44,7 +44,8 @@ CRITERION = Scope(
     "a rule", frozenset({"n", "lam", "sigma", "nu", "c", "RSS", "EDF"}), PER_DIRECTION
 )
 ARGUMENT = Scope("a rule's argument", frozenset({"n", "nu", "c", "sigma"}))
-QUANTITY_NAMES = frozenset({"n", "nu", "c", "sigma", "b0", "b1", "b2"})
+SIGNAL_SUMS = tuple(f"b{k}" for k in range(10))
+QUANTITY_NAMES = frozenset({"n", "nu", "c", "sigma", *SIGNAL_SUMS})
 QUANTITY_FUNCTIONS = FUNCTIONS | {"at": 2, "risk": 1, "estimation_risk": 1}
 
 RESERVED = (

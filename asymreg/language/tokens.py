@@ -15,6 +15,7 @@ GREEK = {
     "θ": "theta", "κ": "kappa", "λ": "lam", "μ": "mu", "ν": "nu", "ξ": "xi", "π": "pi",
     "ρ": "rho", "σ": "sigma", "τ": "tau", "φ": "phi", "ψ": "psi", "ω": "omega",
 }
+LETTERS = {name: letter for letter, name in GREEK.items()}
 _NAME_SPELLINGS = GREEK | {
     "lambda": "lam", "ln": "log", "Γ": "Gamma", "ζ": "zeta", "Θ": "Theta", "Σ": "sum",
     "∑": "sum", "√": "sqrt", "∞": "oo", "inf": "oo", "infinity": "oo", "minimise": "minimize",

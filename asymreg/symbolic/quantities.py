@@ -10,7 +10,7 @@ from asymreg.errors import UnsupportedError
 from asymreg.language.limits import within_limits
 from asymreg.language.quantities import rules_in, spell_out_risks
 from asymreg.language.rules import Rule
-from asymreg.language.scopes import RESERVED
+from asymreg.language.scopes import RESERVED, SIGNAL_SUMS
 from asymreg.language.tree import Call, Choice, Node, Number, names_in, substitute, walk
 from asymreg.model.model import Model
 from asymreg.symbolic.balance import find_root
@@ -67,7 +67,9 @@ class Quantities:
         """The t at which each `at` was taken, by its first argument."""
         self._stand_ins: dict[Any, Any] = {}
         self._leaves: dict[Any, Callable[[], Series]] = {n: partial(monomial, setting, N)}
-        self._leaves |= {symbol(f"b{k}"): partial(self.sums.signal_sum, k) for k in range(3)}
+        self._leaves |= {
+            symbol(b): partial(self.sums.signal_sum, k) for k, b in enumerate(SIGNAL_SUMS)
+        }
 
     def series(self, quantity: Node) -> Series:
         result = expand(self._expr(spell_out_risks(quantity)), self.setting, self._leaves)

@@ -116,7 +116,7 @@ def explore(
         is_done |= bool(atlas.solved) and time.thread_time() > start + (patience or seconds)
         if is_done or not left or len(atlas.regions) >= _MAX_RUNS:
             break
-        point = min(left, key=lambda each: _signs_at(atlas, each).count(0))
+        point = min(left, key=lambda each: _urgency(atlas, ring, each))
         walls = [each for each in atlas.polynomials if not polynomial_at(each, point)]
         region = _run(job, question, ring, point, walls, sizes, start + seconds)
         atlas.regions.append(region)
@@ -131,6 +131,12 @@ def explore(
     _locate_cells(atlas, ring, domain)
     atlas.regions.sort(key=lambda region: region.setting.point, reverse=True)
     return atlas
+
+
+def _urgency(atlas: Atlas[Any], ring: Any, point: Point) -> tuple[bool, int]:
+    """Open cells come before walls, but both before ν < 3/2, where the regimes crowd together."""
+    is_crowded = [each.name for each in ring.symbols[-1:]] == ["nu"] and 2 * point[-1] < 3
+    return is_crowded, _signs_at(atlas, point).count(0)
 
 
 def _drop_contained(atlas: Atlas[Any]) -> None:

@@ -29,7 +29,7 @@ class Piece:
 def _outside(summand: Any) -> UnsupportedError:
     return UnsupportedError(
         f"{summand} is outside the symbolic class: a formula in i times F(t·i^ν), with F rational, "
-        "exp(-x), log(1+1/x) or 1/(exp(x)-1). evaluate_sum can still give its value."
+        "exp(-x), log(1+1/x) or 1/(exp(x)-1)."
     )
 
 

@@ -8,10 +8,9 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from asymreg.language.tokens import GREEK
+from asymreg.language.tokens import LETTERS
 
 _SHOWN_BITS = 43  # twelve digits
-_LETTERS = {name: letter for letter, name in GREEK.items()}
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _RELATIONS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤"}
 
@@ -37,7 +36,7 @@ class _Plain(_PositiveFirst, StrPrinter):  # type: ignore[misc]
         return (
             name.translate(_SUBSCRIPTS)
             if re.fullmatch(r"[bS]\d+", name)
-            else _LETTERS.get(name, name)
+            else LETTERS.get(name, name)
         )
 
     def _print_Float(self, expr: Any) -> str:

@@ -132,6 +132,10 @@ def test_higher_terms_for_symbolic_nu_hold_in_each_regime(order):
     assert mpmath.almosteq(general.value(999, nu=order, **values), special.value(999, **values))
 
 
+def test_a_claim_may_name_the_higher_signal_sums():
+    assert ar.verify("b3 = c^3*zeta(4)", ar.Model(nu=2, signal="i^-10"))
+
+
 def test_a_lambda_outside_the_theorems_range_is_expanded_and_flagged():
     derivation = ar.derive("at(n^-5, EDF)", ar.Model(nu=2, c=1))
     assert derivation.expr == 1 / (3 * n**2)

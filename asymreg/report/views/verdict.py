@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import mpmath
 
 from asymreg.claims.results import Evidence, Verdict
-from asymreg.language.printing import number_text
 from asymreg.report.blocks import Block, Bullets, Figure, Formula, Mark, Paragraph, Table, Text
 from asymreg.report.exact_numbers import decimal
 from asymreg.report.records import fields
-from asymreg.report.style import BLUE, literal
+from asymreg.report.style import BLUE, GREY, ORANGE, literal
 from asymreg.report.views.derivation import relations
 from asymreg.symbolic.results import Regime
 
@@ -66,11 +65,6 @@ def _exponent(point: int | Fraction) -> int:
     return round(log10(point.numerator) - log10(point.denominator))
 
 
-def _label(evidence: Evidence) -> str:
-    parts = [f"{name} = {number_text(value)}" for name, value in evidence.parameters.items()]
-    return ", ".join(parts + ([f"signal {evidence.model.signal}"] if evidence.model else []))
-
-
 def _table(evidence: Evidence) -> Table:
     columns = {"left": evidence.left, "right": evidence.right, evidence.measure: evidence.measures}
     if not any(evidence.right):
@@ -84,7 +78,7 @@ def _table(evidence: Evidence) -> Table:
         ]
         for k, point in enumerate(evidence.points)
     ]
-    label = _label(evidence)
+    label = evidence.label
     caption = f"Exact values{f' for {label}' if label else ''}."
     caption += " The gauge is what stands in the O, o or Theta." * ("gauge" in evidence.measure)
     return Table(
@@ -102,18 +96,17 @@ def draw(result: Verdict, ax: Axes) -> None:
             for p, s in zip(evidence.points, sizes, strict=True)
             if s > 0
         ]
-        style: dict[str, Any] = {"color": BLUE} if not k else {}
         ax.plot(
             [x for x, _ in points],
             [y for _, y in points],
-            marker="o",
-            label=literal(_label(evidence)),
-            **style,
+            marker="os^vD"[k % 5],
+            label=literal(evidence.label),
+            color=(BLUE, ORANGE, GREY)[k % 3],
         )
         ax.set_xlabel("log₁₀ n" if evidence.variable == "n" else "log₁₀ (1/t)")
         ax.set_ylabel(f"log₁₀ |{evidence.measure}{' − 1' * is_ratio}|")
-    if any(map(_label, result.evidence)):
-        ax.legend(fontsize="x-small", frameon=False)
+    if any(each.label for each in result.evidence):
+        ax.legend(fontsize="small", frameon=False)
 
 
 def record(result: Verdict) -> dict[str, Any]:
