@@ -22,6 +22,8 @@ def expanded(names: Sequence[str]) -> list[str]:
 
 def is_folder(output: str, count: int) -> bool:
     """Whether `-o` names a folder: one that exists, ends with a slash, or takes several files."""
+    if not output:
+        raise InputError("The name after -o is empty.")
     with explained("write", output):
         if output.endswith(("/", os.sep)) or Path(output).is_dir():
             return True

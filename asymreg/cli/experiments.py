@@ -120,9 +120,9 @@ def simulate(
 
     \b
     Examples:
-      asymreg simulate --draws 200
-      asymreg simulate photo.png --psf B2 --sigma 2 --sigma 7 -o draws.csv
-      asymreg simulate PLANES --size 64 --size 256 --rule GCV --rule GML -o scatter.html
+      asymreg simulate --draws 100
+      asymreg simulate photo.png --psf B2 --sigma 2 --sigma 7 --draws 100 -o draws.csv
+      asymreg simulate PLANES --size 64 --rule GCV --rule GML --draws 200 -o scatter.html
     """
     import asymreg as ar
 

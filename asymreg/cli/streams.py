@@ -39,6 +39,8 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
 def prepare_streams() -> None:
     """Where a terminal cannot show ν or →, write nu and ->."""
     codecs.register_error("asymreg.spell_out", _spell_out)
+    # A stream that was closed from the start is None, and print would then use the other.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="asymreg.spell_out")
