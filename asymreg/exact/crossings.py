@@ -1,7 +1,7 @@
 """Every place where a formula in moments changes sign, over all λ."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gmpy2
 import numpy as np
@@ -90,7 +90,7 @@ def _finer(x: Floats, signs: Floats, logs: Floats) -> Floats:
     dips = bends & (known[1:-1] < np.minimum(known[:-2], known[2:]))
     dips &= (signs[:-2] == signs[1:-1]) & (signs[2:] == signs[1:-1])
 
-    def beside(points: Floats) -> Floats:
+    def beside(points: Any) -> Any:
         return np.append(points, False) | np.append(False, points)
 
     is_undefined = np.isnan(signs)

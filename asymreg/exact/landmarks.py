@@ -157,7 +157,7 @@ def graded(landmarks: Sequence[Landmark], low: float, high: float, ratio: float)
     for (u, width), start, stop in zip(marks, [low, *borders], [*borders, high], strict=True):
         steps = int(math.log(max(stop - u, u - start, width) / width, ratio)) + 1
         offsets = [width * ratio**k for k in range(steps)]
-        for offset in (*(-each for each in reversed(offsets)), 0, *offsets):
+        for offset in (*(-away for away in reversed(offsets)), 0, *offsets):
             point, room = u + offset, 0.2 * (abs(offset) + width)
             if start <= point <= stop and points[-1] + room < point < high - room:
                 points.append(point)

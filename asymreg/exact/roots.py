@@ -1,7 +1,8 @@
 """The λ that a rule chooses on a model: its largest root, or its lowest interior minimum."""
 
 import math
-from functools import lru_cache
+from fractions import Fraction
+from functools import lru_cache, partial
 from typing import Any
 
 import gmpy2
@@ -19,7 +20,7 @@ from asymreg.language.calculus import slope
 from asymreg.language.moments import in_moments
 from asymreg.language.printing import number_text
 from asymreg.language.rules import Rule
-from asymreg.language.tree import Node, Number, substitute
+from asymreg.language.tree import Node, substitute
 
 _DIRECT_BITS = 260
 """A root with more bits than this starts from one with fewer."""
@@ -27,7 +28,7 @@ _DIRECT_BITS = 260
 
 def deterministic(formula: Node, problem: Problem, *, differentiate: bool = False) -> Node:
     """A rule's formula, or its slope in log λ, in moments with the noise averaged out."""
-    exponents = {name: problem.numbers[name] for name in ("nu", "c") if name in problem.numbers}
+    exponents = {name: value for name, value in problem.numbers.items() if name in ("nu", "c")}
     return _in_moments(substitute(formula, exponents), differentiate)
 
 
@@ -98,7 +99,7 @@ def _by_depth(rule: Rule, problem: Problem, minima: tuple[Crossing, ...]) -> lis
             continue
         if best is not None:
             most = 100 + min(2 * problem.n.bit_length(), 1000)
-            above = settled(lambda bits: gap(k, best, bits), 2, most)  # noqa: B023
+            above = settled(partial(gap, k, best), 2, most)
             with working(64):
                 if above.mid > 0 if above.has_sign else k < best:
                     continue
@@ -107,7 +108,7 @@ def _by_depth(rule: Rule, problem: Problem, minima: tuple[Crossing, ...]) -> lis
 
 
 def _refusal(rule: Rule, problem: Problem, signs: Signs) -> Exception:
-    where = f"{rule.label} at n = {number_text(Number(problem.n).value)}"
+    where = f"{rule.label} at n = {number_text(Fraction(problem.n))}"
     if problem.log_range[0] < DEEPEST and rule.kind == "minimize" and signs.seen == {1.0}:
         return UnsupportedError(
             f"{where} has no minimum above λ = 1e{DEEPEST / math.log(10):.0f}, "

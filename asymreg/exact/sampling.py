@@ -123,7 +123,8 @@ def logarithms(
 ) -> tuple[Floats, Any]:
     """log|f| and the sign of f at i = exp(u), in floats, for a product f of factors."""
     slope = sum(float(base.exponent * k) for base, k in factors if isinstance(base, Power))
-    total, sign = slope * u, np.float64(1)
+    total = slope * u
+    sign: Any = np.float64(1)
     others = [(base, k) for base, k in factors if not isinstance(base, Power)]
     if not others:
         return total, sign

@@ -5,6 +5,7 @@ floats and with a fixed rule.
 """
 
 import math
+from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any
 
@@ -76,8 +77,8 @@ def _integral_nodes(form: Written, head: int, log_lam: Floats) -> tuple[Floats, 
     finest = np.floor(np.log2(np.minimum(widths, 4)))[:, None] - 1
     steps = 2.0 ** (finest + np.arange(max(1, math.log2(high - low) - finest.min())))
     nearest = np.round(places[:, None] / steps)
-    edges = [np.tile(fixed, (len(log_lam), 1)), (nearest - 1) * steps, (nearest + 1) * steps]
-    edges = np.sort(np.clip(np.hstack([*edges, nearest[:, :1] * steps[:, :1]]), low, high))
+    parts = [np.tile(fixed, (len(log_lam), 1)), (nearest - 1) * steps, (nearest + 1) * steps]
+    edges = np.sort(np.clip(np.hstack([*parts, nearest[:, :1] * steps[:, :1]]), low, high))
     half = np.diff(edges)[..., None] / 2
     nodes = edges[:, :-1, None] + half * (1 + _NODES)
     return nodes.reshape(len(log_lam), -1), (half * _WEIGHTS).reshape(len(log_lam), -1)
@@ -103,7 +104,7 @@ def _sums(form: Written, log_lam: Floats) -> list[Ball]:
 
     @cache
     def log_of(base: Node) -> tuple[Floats, Any]:
-        return logarithms(((base, 1),), u, column if form.weights_hold_lam else None)
+        return logarithms(((base, Fraction(1)),), u, column if form.weights_hold_lam else None)
 
     sums = []
     for wave, factors, q, degree, r in form.summands:

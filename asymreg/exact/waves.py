@@ -113,7 +113,7 @@ def _parts(node: Node) -> list[tuple[Node, Node]]:
             first, second = _parts(left), _parts(right)
             if len(first) * len(second) <= _MAX_PARTS:
                 return [(a * b, f * g) for a, f in first for b, g in second]
-        case Call("^", (base, exponent)) if (power := rational_value(exponent)) in range(1, 13):
+        case Call("^", (base, Number(power))) if power in range(1, 13):
             return _parts(base * base ** (power - 1))
     return [(ONE, node)]
 

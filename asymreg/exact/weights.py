@@ -71,5 +71,5 @@ def fade(frequency: float, bits: int) -> Reals:
     with working(bits + 64):
         steps = np.arange(-half, half + 1).astype(object)
         bell = each(gmpy2.exp, steps**2 * real(-(frequency**2) / (4 * bits * math.log(2))))
-        tails: Reals = np.cumsum(bell[::-1])[::-1]
-        return tails / tails[0]
+        weights: Reals = np.cumsum(bell[::-1])[::-1] / gmpy2.fsum(bell)
+    return weights

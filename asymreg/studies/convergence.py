@@ -1,7 +1,7 @@
 """How a quantity approaches its asymptotic form, and how large n must be for that to be useful."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -155,9 +155,12 @@ def converge(
     derivation = _derived(study, count, notes)
     leading = _derived(study, 1, notes) if derivation and count > 1 else derivation
     within: dict[float, int | None] = {}
-    has_values = bool(leading) and mpmath.isfinite(study.predicted(leading, sizes[-1]))
+    has_values = leading is not None and mpmath.isfinite(study.predicted(leading, sizes[-1]))
     if leading and has_values and sizes[-1] in study.solutions:
-        gap: Callable[[int], float] = lambda size: float(study.gap(leading, size))  # noqa: E731
+
+        def gap(size: int) -> float:
+            return float(study.gap(leading, size))
+
         for size in _FURTHER:
             if has_settled([gap(each) for each in sizes[-3:]], min(TOLERANCES)):
                 break
@@ -169,7 +172,8 @@ def converge(
     shown = asked or tuple(solution.n for solution in solved)
     if missing := [size for size in asked or sizes if size in study.refusals]:
         notes.append(str(study.refusals[missing[-1]]))
-    predicted = gaps = ()
+    predicted: tuple[Any, ...] = ()
+    gaps: tuple[Any, ...] = ()
     rate = None if trend.exponent is None else -trend.exponent
     if derivation and has_values:
         predicted = tuple(study.predicted(derivation, size) for size in shown)

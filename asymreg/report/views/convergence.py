@@ -61,9 +61,11 @@ def _findings(result: Convergence) -> Iterator[str]:
     if result.limit is not None:
         yield f"The limit is {decimal(result.limit, 12)}."
     if result.rate is not None:
-        expected = {None: "", 0: "; the remainder falls only by a power of log(n)"}.get(
-            result.derived_rate, f"; the remainder says n^({-(result.derived_rate or 0):.3g})"
-        )
+        expected = ""
+        if result.derived_rate:
+            expected = f"; the remainder says n^({-result.derived_rate:.3g})"
+        elif result.derived_rate == 0:
+            expected = "; the remainder falls only by a power of log(n)"
         yield f"At the largest sizes the gap goes like n^({-result.rate:.3g}){expected}."
     if result.within:
         clauses = [

@@ -1,0 +1,169 @@
+"""Assertions that hold a claim, a formula or a program against the engine."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import hypothesis
+import mpmath
+
+from asymreg.claims.verification import verify
+from asymreg.errors import InputError, NoSolutionError
+from asymreg.exact.solution import Solution, as_problem, solve
+from asymreg.language.quantities import NamedRules, as_rule
+from asymreg.model.model import Model
+from asymreg.report.exact_numbers import decimal, size_text
+from asymreg.spectrum import Spectrum
+
+_DIGITS = 18
+_Arguments = Mapping[str, Callable[[], Any]]
+
+
+def assert_claim(
+    claim: str, model: Model | None = None, *, rules: NamedRules | None = None
+) -> None:
+    """Fail unless `verify` confirms the claim. The failure shows the verdict and its evidence.
+
+    Examples
+    --------
+    >>> assert_claim("CHI/EDF -> 3^(2/5)", Model(nu=2))
+    """
+    __tracebackhide__ = True
+    if not (verdict := verify(claim, model, rules=rules)):
+        raise AssertionError(f"The claim is {verdict.status}.\n\n{verdict}")
+
+
+def assert_lambda(
+    function: Callable[..., Any],
+    quantity: object,
+    model: Model,
+    *,
+    n: object = 10**200,
+    rtol: float = 1e-4,
+    rules: NamedRules | None = None,
+) -> None:
+    """Fail unless your formula for a rule's λ, or for any quantity, gives its exact value.
+
+    Parameters
+    ----------
+    function
+        Your formula. It is given whichever of `n`, `nu`, `c`, `sigma`, `b0`, `b1` and `b2` it
+        names, as floats, and `model`.
+    quantity, model, rules
+        As for `solve`.
+    n
+        By default so large that an asymptotic formula has converged, unless it does so like a
+        power of log(n).
+    rtol
+        The relative gap allowed.
+
+    Examples
+    --------
+    >>> model = Model(nu=3, signal="i**-10")
+    >>> assert_lambda(lambda nu: (nu + 1) ** (nu / (2 * nu + 1)), "CHI/EDF", model)
+    >>> assert_lambda(lambda nu: (nu + 1) ** 0.4, "CHI/EDF", model)
+    Traceback (most recent call last):
+    AssertionError: CHI/EDF is 1.811447329, but the function gives 1.741101127...
+    """
+    __tracebackhide__ = True
+    exact = _solution(quantity, model, n, rules)
+    _compare(_call(function, _numbers(exact)), exact, rtol)
+
+
+def assert_rule(
+    function: Callable[..., Any],
+    rule: object,
+    model: Model,
+    *,
+    n: object = 1000,
+    rtol: float = 1e-4,
+    rules: NamedRules | None = None,
+) -> None:
+    """Fail unless your implementation of a rule finds its exact deterministic λ.
+
+    Parameters
+    ----------
+    function
+        Your program, which returns λ (not α = nλ). Beside the names of `assert_lambda`, it may
+        take the arrays `m2`, `h2` and `y2`, or all of them as `spectrum`. `y2` is the data's mean,
+        `m2*h2 + sigma**2`, so a right program for data finds the deterministic λ.
+    rule, model, n, rules
+        As for `solve`.
+    rtol
+        The relative gap allowed.
+
+    Examples
+    --------
+    >>> from scipy.optimize import brentq
+    >>> def discrepancy(m2, y2, n, sigma):
+    ...     excess = lambda lam: ((n * lam / (m2 + n * lam)) ** 2) @ y2 - n * sigma**2
+    ...     return brentq(excess, 1e-9, 1e3)
+    >>> assert_rule(discrepancy, "CHI", Model(nu=2, signal="i**-8"))
+    """
+    __tracebackhide__ = True
+    sample = as_problem(model, n).model.sample(n, rng=0)
+    exact = _solution(as_rule(rule, rules), model, n, None)
+    assert sample.h2 is not None
+    assert sample.sigma is not None
+    mean = sample.m2 * sample.h2 + sample.sigma**2
+    spectrum = Spectrum(m2=sample.m2, y2=mean, h2=sample.h2, sigma=sample.sigma)
+    arrays = {name: getattr(spectrum, name).copy for name in ("m2", "h2", "y2")}
+    arguments = {**_numbers(exact), **arrays, "n": lambda: exact.n, "spectrum": lambda: spectrum}
+    _compare(_call(function, arguments), exact, rtol)
+
+
+def _solution(quantity: object, model: Model, n: object, rules: NamedRules | None) -> Solution:
+    try:
+        return solve(quantity, model, n=n, digits=_DIGITS, rules=rules)
+    except NoSolutionError:
+        # A drawn model on which the rule has no λ says nothing about the function.
+        if hypothesis.currently_in_test_context():
+            hypothesis.reject()
+        raise
+
+
+def _numbers(exact: Solution) -> _Arguments:
+    def number(name: str) -> float:
+        value = float(solve(name, exact.model, n=exact.n, digits=_DIGITS).value)
+        if math.isinf(value):
+            raise InputError(f"{name} is too large to be given to the function as a float.")
+        return value
+
+    names = ("n", "nu", "c", "sigma", "b0", "b1", "b2")
+    return {name: partial(number, name) for name in names} | {"model": lambda: exact.model}
+
+
+def _call(function: Callable[..., Any], offered: _Arguments) -> Any:
+    """Call a function with those of the offered arguments that it names."""
+    if not callable(function):
+        raise InputError(f"The first argument is your function, not {type(function).__name__}.")
+    positional, named = [], {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if name in offered and parameter.kind is parameter.POSITIONAL_ONLY:
+            positional.append(offered[name]())
+        elif name in offered:
+            named[name] = offered[name]()
+        elif parameter.default is parameter.empty and not is_variadic:
+            raise InputError(f"The function takes {name}, but may take only {', '.join(offered)}.")
+    return function(*positional, **named)
+
+
+def _compare(result: Any, exact: Solution, rtol: float) -> None:
+    __tracebackhide__ = True
+    if not 0 < rtol < 1:
+        raise InputError(f"rtol must lie between 0 and 1, not {rtol}.")
+    try:
+        value = result if isinstance(result, mpmath.mpf) else mpmath.mpf(float(result))
+    except (TypeError, ValueError):
+        raise AssertionError(f"The function gives {result!r}, which is no real number.") from None
+    gap = abs(mpmath.fsub(value, exact.value, exact=True))
+    if not gap <= rtol * abs(exact.value) + exact.absolute_error:
+        share = f": off by {decimal(gap / abs(exact.value), 2)} of it" if exact.value else ""
+        raise AssertionError(
+            f"{exact.quantity} is {decimal(exact.value, 10)}, but the function gives "
+            f"{decimal(value, 10)}{share}, where rtol = {rtol:g}.\n"
+            f"n = {size_text(exact.n)}, {exact.model}"
+        )
