@@ -11,6 +11,9 @@ from asymreg.report import blocks as b
 
 # An entity is the one escape that every dialect of Markdown reads alike.
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~{}#!@\n\r]|^\s*[-+=:%]|(?<=^\d)[.)](?= )|:(?=//)")
+# A browser would break 1.5e-7 at its hyphen.
+_SMALL_NUMBER = re.compile(r"\d[\d.]*e-\d+")
+_UNBROKEN = r'<span style="white-space: nowrap">\g<0></span>'
 
 
 def render(blocks: Iterable[b.Block]) -> str:
@@ -43,7 +46,7 @@ def _parts(blocks: Iterable[b.Block]) -> Iterator[str]:
 def _escaped(words: str) -> str:
     entities = _SPECIAL.sub(lambda match: "".join(f"&#{ord(c)};" for c in match[0]), words)
     # MathJax pairs dollar signs only within one element.
-    return entities.replace("$", "<span>&#36;</span>")
+    return _SMALL_NUMBER.sub(_UNBROKEN, entities.replace("$", "<span>&#36;</span>"))
 
 
 def _latex(formula: b.Formula) -> str:
@@ -82,18 +85,20 @@ def _table(table: b.Table) -> str:
 def _image(block: b.Figure | b.Gallery) -> str:
     from asymreg.report.pictures import figure_image, picture_image
 
-    def tag(source: str, caption: b.Text, width: int) -> str:
-        alt = _escaped(b.plain(caption).replace("$", "").replace('"', "'"))
+    def tag(source: str, caption: b.Text, width: int | str) -> str:
+        alt = html.escape(" ".join(b.plain(caption).replace("$", "").split()))
         return f'<img src="{source}" alt="{alt}" width="{width}">'
 
     if isinstance(block, b.Figure):
         source, width = figure_image(block)
         return f"<p>{tag(source, block.caption, width)}</p>"
-    # Each picture stands under its caption, in a table, which no viewer's sanitiser takes apart.
-    width, pictures = min(720 // block.columns, 360), block.pictures
-    return "\n\n".join(
-        f"| {' | '.join(_inline(picture.caption) for picture in row)} |\n"
-        f"|{':-:|' * len(row)}\n"
-        f"| {' | '.join(tag(picture_image(p), p.caption, width) for p in row)} |"
-        for row in (pictures[k : k + block.columns] for k in range(0, len(pictures), block.columns))
-    )
+
+    # Viewers strip styles but keep a table's attributes. Formulas are not typeset inside HTML.
+    def cell(picture: b.Picture) -> str:
+        words = (p.plain if isinstance(p, b.Formula) else p for p in b.pieces(picture.caption))
+        content = f"{tag(picture_image(picture), picture.caption, '100%')}<br>{_inline((*words,))}"
+        return f'<td width="{100 // block.columns}%" valign="top">{content}</td>'
+
+    cells, step = list(map(cell, block.pictures)), block.columns
+    rows = (f"<tr>{''.join(cells[k : k + step])}</tr>" for k in range(0, len(cells), step))
+    return f'<table width="100%">{"".join(rows)}</table>'

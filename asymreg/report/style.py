@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -32,7 +33,7 @@ _BUILT_IN_STYLES = dict(
     zip(BUILT_IN, zip(_BUILT_IN_COLOURS, "^vosDP<>Xp", strict=True), strict=True)
 )
 _OTHER_COLOURS = ("#117733", "#aa4499", "#661100", "#6699cc", INK)
-_OTHER_MARKERS = "*hd8"
+_OTHER_MARKERS = "*dXP"
 
 
 def rule_style(label: str) -> dict[str, Any]:
@@ -86,3 +87,15 @@ def log_axis(ax: Axes, which: Literal["x", "y"]) -> None:
         axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=8))
     axis.set_major_formatter(label)
     axis.set_minor_locator(ticker.NullLocator())
+
+
+def legend_above(ax: Axes) -> None:
+    """Put the legend where it hides no data, in one row if it fits."""
+    widths = [len(label) + 4 for label in ax.get_legend_handles_labels()[1]]
+    if widths:
+        rows = math.ceil(sum(widths) / (12 * ax.figure.bbox.width / ax.figure.dpi))
+        ax.legend(
+            frameon=False, fontsize=9, loc="lower left", bbox_to_anchor=(-0.02, 1), borderaxespad=0,
+            ncols=math.ceil(len(widths) / rows), handletextpad=0.3, columnspacing=0.8,
+            handlelength=1.5,
+        )  # fmt: skip

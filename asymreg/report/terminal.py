@@ -4,12 +4,13 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from asymreg.report import blocks as b
 
 WIDTH = 88
 _GAP = "  "
+_ALIGN = {"l": "<", "r": ">"}
 _NARROWEST_PROSE = 24
 _ANSI = {"strong": 1, "muted": 2, "code": 0, "good": 32, "doubt": 33, "bad": 31}
 # A file's name may hold an escape sequence, which a terminal would obey.
@@ -51,7 +52,7 @@ class _Terminal:
                 case b.Heading(text, level):
                     lines = _wrapped(text, self.width)
                     rule = ["═" * max(map(len, lines))] if level == 1 else []
-                    yield "\n".join([*(self.toned(line, b.Mark("")) for line in lines), *rule])
+                    yield "\n".join([*self.toned(lines, b.Mark(b.plain(text))), *rule])
                 case b.Paragraph(text):
                     yield self.prose(text)
                 case b.Listing(lines):
@@ -70,27 +71,37 @@ class _Terminal:
                 case b.Folded(title, inner) if self.unfold:
                     yield from self.parts([b.Heading(title, 2), *inner])
 
-    def toned(self, line: str, text: b.Text) -> str:
-        for mark in b.pieces(text) if self.colour else ():
-            if isinstance(mark, b.Mark):
-                words = mark.words if mark.words and mark.words in line else None
-                if words or (mark is text and line.strip()):
-                    words = words or line.strip()
-                    line = line.replace(words, f"\x1b[{_ANSI[mark.tone]}m{words}\x1b[0m", 1)
-        return line
+    def toned(self, lines: Sequence[str], text: b.Text) -> list[str]:
+        """Wrapping and padding change only white space, so the rest is `text`, in its order."""
+        tones = (
+            _ANSI[piece.tone] if isinstance(piece, b.Mark) and self.colour else 0
+            for piece in b.pieces(text)
+            for _ in "".join(_printable(b.plain(piece)).split())
+        )
+        return [
+            "".join(
+                f"\x1b[{tone}m{''.join(run)}\x1b[0m" if tone else "".join(run)
+                for tone, run in groupby(
+                    line, lambda letter: 0 if letter.isspace() else next(tones)
+                )
+            )
+            for line in lines
+        ]
 
     def prose(self, text: b.Text, lead: str = "") -> str:
-        return "\n".join(self.toned(line, text) for line in _wrapped(text, self.width, lead))
+        return "\n".join(self.toned(_wrapped(text, self.width, lead), (lead, text)))
 
     def table(self, table: b.Table) -> Iterator[str]:
         widths = self.column_widths(table)
 
         def lines(row: Sequence[b.Text]) -> Iterator[str]:
-            for parts in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
-                yield _GAP.join(
-                    self.toned(part.rjust(width) if side == "r" else part.ljust(width), cell)
-                    for part, width, side, cell in zip(parts, widths, table.sides, row, strict=True)
-                )
+            wrapped = zip_longest(*map(_wrapped, row, widths), fillvalue="")
+            cells = zip(zip(*wrapped, strict=True), widths, table.sides, row, strict=True)
+            columns = (
+                self.toned([f"{part:{_ALIGN[side]}{width}}" for part in parts], cell)
+                for parts, width, side, cell in cells
+            )
+            return map(_GAP.join, zip(*columns, strict=True))
 
         spans = [(label, _span(widths, columns)) for label, columns in _group_columns(table)]
         if spans:

@@ -13,6 +13,8 @@ from markupsafe import Markup
 from asymreg.report import blocks as b
 from asymreg.report.pictures import figure_image, picture_image
 
+_FUNCTIONS = {"sin", "cos", "tan", "exp", "log"}
+
 
 def render(title: str, blocks: Iterable[b.Block]) -> str:
     page = _template().render(title=title, blocks=blocks)
@@ -25,6 +27,10 @@ def mathml(formula: b.Formula, display: str = "inline") -> Markup:
     # The converter keeps entities as text and later unescapes the whole document, tags and all.
     for element in root.iter():
         element.text = element.text and html.unescape(element.text)
+        if element.text == "∞":
+            element.tag = "mi"  # As an operator it would be set with space on both sides.
+        elif element.text in _FUNCTIONS:
+            element.set("class", "function")
     root.attrib.pop("xmlns")
     root.set("alttext", formula.plain)
     return Markup(ElementTree.tostring(root, encoding="unicode", method="html"))

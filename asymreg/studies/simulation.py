@@ -210,7 +210,7 @@ def _problems(
         else:
             subject = subjects.as_subject(source, psf, size, axis)
             subject.require_truth()
-            name = f"picture {number}" if hasattr(source, "shape") else subject.name
+            name = f"picture {number}" if subject.name == subjects.UNNAMED else subject.name
             blur, problem = subject.psf_name, Diagonal.of_picture(subject.frame, penalty)
             levels = list(map(subject.noise, subjects.several(sigma)))
         for level in levels:

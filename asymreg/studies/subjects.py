@@ -17,6 +17,7 @@ from asymreg.numeric.choice import search_for
 from asymreg.numeric.frames import Frame, as_frame
 from asymreg.spectrum import Array, as_magnitude
 
+UNNAMED = "The picture"
 SCENE_SIDE = 128
 MAX_VALUES = 200 * 10**6
 """Pixels times channels. A study holds about nine arrays of that many doubles."""
@@ -83,7 +84,7 @@ def as_subject(
     source: object, psf: object, size: int | None = None, channel_axis: int | None = None
 ) -> Subject:
     """From a scene's name, a file or an array. `size` is a scene's side, or a central crop's."""
-    name, paper, depth = "The picture", None, None
+    name, paper, depth = UNNAMED, None, None
     if isinstance(source, str) and source.upper() in scenes.SCENES and not Path(source).is_file():
         name, paper = source.upper(), PAPER_EXPERIMENTS[source.upper()]
         pixels, depth = scenes.scene(name, size or SCENE_SIDE), np.dtype(np.uint8)

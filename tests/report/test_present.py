@@ -138,6 +138,13 @@ def test_a_table_wraps_its_prose_to_fit_and_colour_leaves_it_aligned():
     assert re.sub(r"\x1b\[\d+m", "", coloured) == text
 
 
+def test_colour_falls_on_the_marked_words_alone_across_lines():
+    result = Sample([b.Bullets([("1 m ", b.Mark("m 1", "good"), b.Mark("1", "bad"), " m")])])
+    green, red, end = "\x1b[32m", "\x1b[31m", "\x1b[0m"
+    expected = f"- 1 m {green}m{end}\n  {green}1{end}{red}1{end} m"
+    assert present.text(result, width=7, colour=True) == expected
+
+
 def test_a_formula_is_never_broken_across_lines():
     result = Sample([b.Paragraph(("one two three ", b.Formula("a + b + c", "")))])
     assert present.text(result, width=18) == "one two three\na + b + c"

@@ -11,7 +11,7 @@ import numpy as np
 
 from asymreg.report import blocks as b
 from asymreg.report.numbers import percent, significant
-from asymreg.report.style import GREY, SHADE, literal, log_axis, rule_style
+from asymreg.report.style import GREY, SHADE, legend_above, literal, log_axis, rule_style
 from asymreg.studies.window import TOLERANCE
 
 if TYPE_CHECKING:
@@ -41,8 +41,12 @@ def blocks(study: Simulation) -> Iterator[b.Block]:
             align="lrrrrrrrr",
             groups=[("", 2), ("λ over TP's", 3), ("inefficiency", 2), ("share of draws", 2)],
         )
-        yield b.Figure(partial(_draw_lams, [scatters]), "Bars: the middle half and middle 90%.")
-        yield b.Figure(partial(_draw_inefficiency, scatters), "The window is shaded.")
+        yield b.Figure(
+            partial(_draw_lams, [scatters]), "Each rule's λ, with its middle half and 90%."
+        )
+        yield b.Figure(
+            partial(_draw_inefficiency, scatters), "What the choice costs. The window is shaded."
+        )
     yield b.Paragraph(
         f"{study.draws:,} draws; the rules are told the noise's {study.noise_level} σ. "
         "Inefficiency is the restoration's squared error over the least that any λ gives on the "
@@ -114,5 +118,5 @@ def _draw_inefficiency(scatters: Sequence[Scatter], ax: Axes) -> None:
     worst = np.nanmax([2, *(1.2 * scatter.quantile("inefficiency", 0.9) for scatter in scatters)])
     ax.set(xlim=(0.98, min(worst, 100)), ylim=(0, 102))
     ax.set(xlabel="inefficiency", ylabel="draws at least this good (%)")
-    ax.legend(frameon=False, fontsize=9, loc="lower right")
+    legend_above(ax)
     log_axis(ax, "x")

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from asymreg.report import blocks as b
 from asymreg.report.views.comparison import plots, tables, words
+from asymreg.report.views.comparison.findings import findings
 from asymreg.studies.fitting import Fit
 from asymreg.studies.results import Comparison, Experiment
+from asymreg.studies.subjects import UNNAMED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,9 +20,9 @@ if TYPE_CHECKING:
 
 def title(comparison: Comparison) -> str:
     first, *others = comparison.experiments
-    return (
-        "Choosing λ: theory, exact sums and data" if others else f"Choosing λ: {first.setup.name}"
-    )
+    if others:
+        return "Choosing λ: theory, exact sums and data"
+    return "Choosing λ" if first.setup.name == UNNAMED else f"Choosing λ for {first.setup.name}"
 
 
 def blocks(comparison: Comparison) -> Iterator[b.Block]:
@@ -43,9 +45,9 @@ def blocks(comparison: Comparison) -> Iterator[b.Block]:
 
 
 def _experiment(experiment: Experiment, brief: bool = False) -> Iterator[b.Block]:
-    yield words.setting(experiment, named=not brief)
+    yield from words.setting(experiment, named=not brief)
     yield tables.results(experiment)
-    yield from words.findings(experiment, brief)
+    yield from findings(experiment, brief)
     # In a notebook, five experiments' pictures would bury the next cell.
     yield b.Only(("page",) if brief else ("page", "notebook"), _pictures(experiment))
     yield b.Only(("page",), _plots(experiment, brief))
@@ -119,5 +121,5 @@ def _experiment_record(experiment: Experiment) -> dict[str, Any]:
     if isinstance(fit := experiment.fit, Fit):
         names = ("nu", "c", "s", "scale", "penalty", "cutoff", "bias_orders", "theorem_applies")
         found["fit"] = {name: getattr(fit, name) for name in names}
-    said = (block.text for block in words.findings(experiment, brief=False))
+    said = (block.text for block in findings(experiment, brief=False))
     return found | {"findings": list(map(b.plain, said))}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from asymreg.report import blocks as b
-from asymreg.report.style import BLUE, GREY, INK, RED, SHADE, literal, log_axis, rule_style
+from asymreg.report.style import (
+    BLUE,
+    GREY,
+    INK,
+    RED,
+    SHADE,
+    legend_above,
+    literal,
+    log_axis,
+    rule_style,
+)
 from asymreg.studies.fitting import Fit
 from asymreg.studies.results import Experiment
 from asymreg.studies.theory import DIGITS
@@ -78,18 +87,6 @@ def _mark_choices(
     ax.set_ylim(lowest / lane ** (len(chosen) + 1), highest)
 
 
-def _legend(ax: Axes) -> None:
-    """Above the axes, in one row if it fits."""
-    widths = [len(label) + 4 for label in ax.get_legend_handles_labels()[1]]
-    if widths:
-        rows = math.ceil(sum(widths) / (12 * ax.figure.bbox.width / ax.figure.dpi))
-        ax.legend(
-            frameon=False, fontsize=9, loc="lower left", bbox_to_anchor=(-0.02, 1), borderaxespad=0,
-            ncols=math.ceil(len(widths) / rows), handletextpad=0.3, columnspacing=0.8,
-            handlelength=1.5,
-        )  # fmt: skip
-
-
 def convergence_figure(experiment: Experiment) -> b.Figure:
     model = "model" if experiment.is_model else "fitted model"
     caption = f"The leading term's relative error, against the {model}'s exact sums, as n grows."
@@ -107,7 +104,7 @@ def draw_convergence(experiment: Experiment, ax: Axes) -> None:
     ax.plot(experiment.theory.n, 1e-2, alpha=0)  # Gives the axes a scale if no rule has a point.
     log_axis(ax, "x")
     log_axis(ax, "y")
-    _legend(ax)
+    legend_above(ax)
 
 
 def draw_fit(fit: Fit, ax: Axes) -> None:
@@ -130,7 +127,7 @@ def draw_fit(fit: Fit, ax: Axes) -> None:
     ax.set_xlabel("i, the frequencies in order (dotted: the cutoff)")
     log_axis(ax, "x")
     log_axis(ax, "y")
-    _legend(ax)
+    legend_above(ax)
 
 
 def draw_signals(experiment: Experiment, ax: Axes) -> None:
@@ -144,7 +141,7 @@ def draw_signals(experiment: Experiment, ax: Axes) -> None:
             line = "k-" if panel.label == TRUTH else "k."
             ax.plot(place, panel.whole[:, 0], line, ms=1.5, linewidth=1.5, label=panel.label)
     ax.set_xlabel("sample")
-    _legend(ax)
+    legend_above(ax)
 
 
 def draw_ratios(experiments: Sequence[Experiment], ax: Axes) -> None:
@@ -166,4 +163,4 @@ def draw_ratios(experiments: Sequence[Experiment], ax: Axes) -> None:
     ax.set_xticks(range(len(experiments)), [literal(each.setup.name) for each in experiments])
     ax.set_ylabel("λ over TP's")
     log_axis(ax, "y")
-    _legend(ax)
+    legend_above(ax)

@@ -53,7 +53,7 @@ def results(experiment: Experiment) -> b.Table:
             "kept": lambda row: MISSING if row.kept is None else f"{significant(100 * row.kept)}%",
             "residual": _number("residual"),
         }
-        groups = {"chosen": {"λ": _chosen, "α": _number("alpha")}, "restoration": effect}
+        groups = {"chosen": {"λ": _chosen, "α": _lam("alpha")}, "restoration": effect}
     elif experiment.is_model:
         groups = {"asymptotic": asymptotic, "exact": exact, "FFT": {"λ": _lam("fft")}}
     elif isinstance(experiment.fit, Fit):
