@@ -61,7 +61,7 @@ def find_crossings(formula: Node, problem: Problem) -> Signs:
             is_pole = 0 < k < len(x) - 2 and logs[k - 1] < logs[k] and logs[k + 1] > logs[k + 2]
             if not is_pole or x[k + 1] - x[k] > RESOLUTION:
                 share = np.nan_to_num(1 / (1 + np.exp(logs[k + 1] - logs[k])), nan=0.5)
-                guess = x[k] + share * (x[k + 1] - x[k])
+                guess = x[k] + np.clip(share, 1e-3, 1 - 1e-3) * (x[k + 1] - x[k])
                 crossings.append(Crossing(x[k], x[k + 1], guess, signs[k] < 0))
     return Signs(crossings, frozenset(signs[~np.isnan(signs)].tolist()))
 
@@ -88,7 +88,7 @@ def _finer(x: Floats, signs: Floats, logs: Floats) -> Floats:
     chord = (known[:-2] * widths[1:] + known[2:] * widths[:-1]) / (widths[1:] + widths[:-1])
     bends = np.abs(known[1:-1] - chord) > 0.25
     dips = bends & (known[1:-1] < np.minimum(known[:-2], known[2:]))
-    dips &= (signs[:-2] == signs[1:-1]) & (signs[2:] == signs[1:-1])
+    dips = ((dips & (signs[1:-1] == signs[2:])) | (signs[1:-1] == 0)) & (signs[:-2] * signs[2:] > 0)
 
     def beside(points: Any) -> Any:
         return np.append(points, False) | np.append(False, points)

@@ -6,7 +6,7 @@ from typing import Any
 import gmpy2
 
 from asymreg.errors import UnsupportedError
-from asymreg.exact.balls import Ball, real, working
+from asymreg.exact.balls import Ball, working
 from asymreg.exact.crossings import RESOLUTION, Crossing, sign_at
 from asymreg.exact.sampling import GUARD
 from asymreg.exact.summands import Problem
@@ -43,15 +43,25 @@ def enclose(
         function = Evaluator(equation, problem, bits + extra)
         with working(bits + extra + GUARD):
             centre = gmpy2.exp(guess) if start is None else start.mid
-            step = (high - low) / 8 if start is None else gmpy2.exp2(-float(start.known_bits))
+            near = (
+                0.125 if start is None else gmpy2.exp2(4 - float(start.known_bits)) / (high - low)
+            )
+            # The survey is rough, so a root may lie a little outside its bracket.
+            steps = [
+                [near * (end - guess), end - guess, *(side * 0.1 * 4**k for k in range(4))]
+                for side, end in ((1, high), (-1, low))
+            ]
             try:
-                return _narrow(function, centre, real(step), rises, bits)
+                return _narrow(function, centre, steps, rises, bits)
             except _LostInNoiseError:
                 extra = 2 * extra + 16
     raise UnsupportedError("This rule's equation is too flat at its root to be solved.")
 
 
-def _narrow(function: Evaluator, centre: Any, step: Any, rises: bool, bits: int) -> Ball | None:
+def _narrow(
+    function: Evaluator, centre: Any, steps: list[list[Any]], rises: bool, bits: int
+) -> Ball | None:
+    """Find the other sign by `steps` in log λ, upward or downward, and then close in."""
     tolerance = gmpy2.exp2(-bits - 2)
     seen: list[tuple[Any, Any]] = []
     ends: dict[bool, tuple[Any, Any]] = {}
@@ -73,12 +83,17 @@ def _narrow(function: Evaluator, centre: Any, step: Any, rises: bool, bits: int)
 
     if not look(centre):
         return straddle(centre)
-    while len(ends) < 2:
-        if step > 8:
+    were_signed = []
+    for step in steps[True in ends]:
+        count = len(seen)
+        # Where the formula has no value, more precision would not give it a sign.
+        were_signed.append(look(centre * gmpy2.exp(step)) or len(seen) == count)
+        if len(ends) == 2:
+            break
+    else:
+        if all(were_signed):
             return None
-        if not look(centre * gmpy2.exp(-step if True in ends else step)):
-            raise _LostInNoiseError
-        step *= 4
+        raise _LostInNoiseError
 
     largest = max(size for _, size in ends.values())
     moves = [gmpy2.inf()] * 2

@@ -92,7 +92,8 @@ def _is_steady(exponents: Sequence[float], places: Sequence[float]) -> bool:
 def _fit(x: Sequence[float], v: Sequence[Any]) -> tuple[float, Any] | None:
     """The exponent p < 0 and the limit L for which L + C·exp(p·x) passes through three points."""
     first, second = x[1] - x[0], x[2] - x[1]
-    if v[1] == v[0] or not 0 < (ratio := (v[2] - v[1]) / (v[1] - v[0])) < second / first:
+    # Steps that shrink by less than a hundredth are those of a logarithm.
+    if v[1] == v[0] or not 0 < (ratio := (v[2] - v[1]) / (v[1] - v[0])) < 0.99 * second / first:
         return None
     target = float(_CONTEXT.log(ratio))
     low, high = (target - math.log(second / first) - 1) / first - 1, -1e-9

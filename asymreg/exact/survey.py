@@ -135,7 +135,8 @@ def survey(formula: Node, problem: Problem, log_lam: Floats) -> Floats:
         for start in range(0, len(chosen), _BATCH):
             batch, form = chosen[start : start + _BATCH], written(formula, problem, from_n=from_n)
             with working(64):
-                lam = Ball(_from_logs(np.ones(len(batch)), log_lam[batch]))
+                noise = log_lam[batch] / math.log(2) - 2 * BITS
+                lam = Ball(_from_logs(np.ones(len(batch)), log_lam[batch]), noise)
                 sums = _sums(form, log_lam[batch]) if form.summands else []
                 value = combine(form, lam, sums, 2 * BITS)
                 mid = np.broadcast_to(np.asarray(value.mid, dtype=object), batch.shape)
