@@ -10,7 +10,7 @@ from typing import Any
 import mpmath
 import sympy
 
-from asymreg.claims.judgement import Judgement
+from asymreg.claims.judgement import Judgement, judge_instance
 from asymreg.claims.results import Evidence
 from asymreg.claims.subjects import RoughQuantities, Subject
 from asymreg.errors import NoSolutionError, UnsupportedError
@@ -22,6 +22,7 @@ _SETTLED = 1e-4
 """The remainder, over the decisive term, at which the exact sums are asked."""
 _CLOSE, _LOOSEST, _UNKNOWN_CONSTANT = 1e-3, 0.25, 30
 _MAX_DIGITS = 600
+_MORE_TERMS, _SECONDS = (8, 14), 1.0
 _CONTEXT = mpmath.MPContext()
 _CONTEXT.dps = 20
 
@@ -31,14 +32,18 @@ def agreeing_evidence(instance: Subject, judgement: Judgement, deadline: float) 
 
     The series says how far out that must be. If the sums are not yet close, they go further.
     """
-    _give_constants_values(instance, judgement)
-    prediction = _Prediction(judgement)
+    prediction = _Prediction(instance, judgement)
     first = next((e for e in _EXPONENTS if prediction.remainder(e) < _SETTLED), None)
     # A remainder like 1/log n never settles, and is held to a looser bound.
     first = first or (200 if prediction.remainder(200) < 0.05 else _EXPONENTS[-1])
+    for terms in _MORE_TERMS:
+        # Where even the largest n leaves much over, more terms must take it up.
+        if prediction.remainder(_EXPONENTS[-1]) > _LOOSEST / _UNKNOWN_CONSTANT:
+            with suppress(UnsupportedError):
+                prediction = _Prediction(instance, judge_instance(instance, _SECONDS, terms))
     mismatch = None
     ladder = _EXPONENTS[_EXPONENTS.index(first) :]
-    if not judgement.difference.rest and prediction.digits(first) > _MAX_DIGITS / 4:
+    if not prediction.remainder(first) and prediction.digits(first) > _MAX_DIGITS / 4:
         ladder = (2, 3, *ladder)
     for last in ladder:
         digits = prediction.digits(last)
@@ -110,7 +115,8 @@ def _give_constants_values(instance: Subject, judgement: Judgement) -> None:
 class _Prediction:
     """What the series says at n = 10^exponent."""
 
-    def __init__(self, judgement: Judgement) -> None:
+    def __init__(self, instance: Subject, judgement: Judgement) -> None:
+        _give_constants_values(instance, judgement)
         self._judgement = judgement
         self._left = judgement.left.terms[0] if judgement.left.terms else judgement.decisive
 

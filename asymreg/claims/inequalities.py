@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice, product
-from math import exp, inf
+from math import exp, inf, log
 from typing import Any
 
 import mpmath
@@ -87,13 +87,21 @@ def survey(subject: Subject, region: Region[Any], positive: Any) -> Survey:
         if not failures:
             start = len(seen)
             _search(margin_at, len(scales) + len(parameters), reach)
-            failures = [
-                values
-                for value, values in sorted(seen[start:], key=lambda x: x[0])
-                if value <= least
-            ][:1]
-    suspects = [each for values in failures[:3] for each in _roundings(values)]
+            failures = [values for value, values in seen[start:] if value <= least]
+    # The mildest parameters make the best witness, but may fail by too little to show.
+    failures.sort(key=_extremity)
+    chosen = [failures[k] for k in sorted({0, len(failures) // 8, len(failures) // 2}) if failures]
+    suspects = []
+    for values in (rounded for each in chosen for rounded in _roundings(each)):
+        point = tuple(mpq(values[x.name]) for x in setting.ring.symbols)
+        if on_walls(region, point) == point and margin(values) <= _TOUCHING:
+            suspects.append(values)
     return Survey(len(seen), [_instance(subject, region, values, sums) for values in suspects])
+
+
+def _extremity(values: Values) -> float:
+    distances = (abs(value - 1 if name == "nu" else value) for name, value in values.items())
+    return sum(abs(log(distance or 1)) for distance in distances)
 
 
 def _search(margin: Callable[[tuple[float, ...]], float], dimension: int, reach: float) -> None:

@@ -24,20 +24,21 @@ class Judgement:
     expander: Sums | RoughQuantities
 
 
-def judge(subject: Subject, seconds: float) -> Atlas[Judgement]:
+def judge(subject: Subject, seconds: float, terms: int = 1) -> Atlas[Judgement]:
     """Decide the comparison region by region, until it fails in one."""
+    # An identity cancels at every size, so there is no use in trying long.
+    sizes = _SIZES[:-1] if subject.comparison.kind == "=" and subject.model else _SIZES
     return explore(
         lambda setting: _judge(subject, setting),
         subject.question,
-        # An identity cancels at every size, so there is no use in trying long.
-        _SIZES[:-1] if subject.comparison.kind == "=" and subject.model else _SIZES,
+        [size for size in sizes if size >= terms] or [terms],
         seconds,
         is_final=lambda judgement: not judgement.holds,
     )
 
 
-def judge_instance(instance: Subject, seconds: float) -> Judgement:
-    (region,) = judge(instance, seconds).regions
+def judge_instance(instance: Subject, seconds: float, terms: int = 1) -> Judgement:
+    (region,) = judge(instance, seconds, terms).regions
     if isinstance(region.outcome, AsymregError):
         raise region.outcome
     return region.outcome

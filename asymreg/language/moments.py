@@ -175,6 +175,7 @@ def _power(base: Node, power: Fraction, standard_form: bool) -> Polynomial:
         if coefficient == 1 and all(factor in positive for factor, _ in monomial):
             return raised
     if power.denominator == 1 and power >= 0 and _varies(base):
+        _check_size(int(power) * len(polynomial) ** 2)
         return reduce(_multiply, [polynomial] * int(power), _constant(Fraction(1)))
     return _single(base, power)
 

@@ -7,15 +7,16 @@ from typing import Any
 
 import sympy
 
-from asymreg.errors import AsymregError
+from asymreg.errors import AsymregError, UnsupportedError
 from asymreg.language.inputs import as_count
-from asymreg.symbolic.coefficients import sample_values
 from asymreg.symbolic.conditions import conditions_of, listed, merged, refusals, where
 from asymreg.symbolic.regimes import Atlas, Question, explore
 from asymreg.symbolic.results import Derivation, Regime, Step
+from asymreg.symbolic.scalars import factorize, quotient
 from asymreg.symbolic.series import CONSTANT, Series, always_exceeds, compare, largest
 from asymreg.symbolic.setting import NeedMoreTerms, Setting
 from asymreg.symbolic.tidy import coefficient_expr, orders_expr, term_expr
+from asymreg.symbolic.valuation import at_sample
 
 MAX_TERMS = 30
 _SECONDS = 60.0
@@ -72,6 +73,10 @@ def truncated(series: Series, wanted: int) -> Series:
     setting, kept = series.setting, series.terms[:wanted]
     for (larger, _), (smaller, _) in pairwise(kept):
         compare(setting, larger, smaller)
+    for rational in (k for _, coefficient in kept for k in coefficient.terms.values()):
+        # Where a denominator vanishes, the term has another form.
+        for factor in (factor for factor, power in factorize(rational)[1] if power < 0):
+            setting.sign(quotient(factor, factor.ring.one))
     dropped = largest(setting, series.orders[len(kept) :])
     for order in dropped if kept else ():
         compare(setting, kept[-1][0], order)
@@ -163,8 +168,10 @@ def _can_join(
 
 
 def _agree(first: Any, second: Any, setting: Setting) -> bool:
-    values = sample_values(first.free_symbols | second.free_symbols, setting)
-    ratio = (first.xreplace(values) / second.xreplace(values)).evalf(30)
+    try:
+        ratio = at_sample(first, setting, 30) / at_sample(second, setting, 30)
+    except UnsupportedError:
+        return False
     return bool(ratio.is_Number and ratio.is_finite and abs(ratio - 1) < 1e-20)
 
 

@@ -6,25 +6,21 @@ parameters: σ, π, sin(π/ν), ζ(s − ν), or a prime or polynomial under a f
 
 from __future__ import annotations
 
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import floor, lcm, prod
 from typing import Any
 
-import mpmath
 import sympy
 from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
 from asymreg.symbolic.scalars import Ratio, Scalar, factorize, is_integer, quotient, to_sympy
 from asymreg.symbolic.setting import Inadmissible, Setting
+from asymreg.symbolic.valuation import value_of
 
-ZERO_DIGITS = 45
-"""A coefficient that is not zero by its form counts as zero if this many digits cancel."""
 _MAX_DEGREE = 24
-_MAX_DIGITS = 5000
 _MAX_POWER_BITS = 100_000
 
 
@@ -36,6 +32,7 @@ class Atom:
     rational: Scalar | None = None
     """The atom itself if it is a scalar; its whole powers then join the rational part."""
     log_of: Atom | None = None
+    sum_of: Coefficient | None = None
 
 
 Monomial = frozenset[tuple[Atom, Scalar]]
@@ -105,7 +102,8 @@ class Coefficient:
             return rational, dict(monomial)
         shared, rest = self._without_shared_factor()
         side = rest.sign()
-        return mpq(side), {**dict(shared), atom(self.setting, (rest * side).as_expr(), 1): mpq(1)}
+        whole = atom(self.setting, (rest * side).as_expr(), 1, sum_of=rest * side)
+        return mpq(side), {**dict(shared), whole: mpq(1)}
 
     def in_positive_factors(self) -> tuple[Scalar, dict[Atom, Scalar]]:
         """A positive coefficient as a product of positive atoms alone, ready for a root or log."""
@@ -115,12 +113,14 @@ class Coefficient:
         rational, powers = self._single()
         factors: dict[Atom, Scalar] = {}
         number, polynomials = factorize(rational)
-        for prime, power in sympy.factorrat(abs(to_sympy(number)), limit=2**14).items():
-            factors[atom(setting, sympy.Integer(prime), 1, mpq(int(prime)))] = mpq(int(power))
+        for prime, power in sympy.factorrat(abs(to_sympy(number)), limit=2**15).items():
+            factors[atom(setting, sympy.Integer(prime), 1, rational=mpq(int(prime)))] = mpq(
+                int(power)
+            )
         for polynomial, power in polynomials:
             value = quotient(polynomial, polynomial.ring.one)
             value *= setting.sign(value)
-            factors[atom(setting, value.top.as_expr(), 1, value)] = mpq(power)
+            factors[atom(setting, value.top.as_expr(), 1, rational=value)] = mpq(power)
         for base, power in powers.items():
             positive = base if _sign_of(base, setting) > 0 else atom(setting, -base.expr, 1)
             factors[positive] = factors.get(positive, 0) + power
@@ -138,7 +138,10 @@ class Coefficient:
         shared, rest = self._without_shared_factor()
         if shared:
             return product(setting, dict(shared)).sign() * rest.sign()
-        return self._sign_of_two_powers() or _assume_sign(self.as_expr(), self.value(), setting)
+        side = (
+            (self._sign_of_two_powers() or self._sign_of_two_roots()) if len(self.terms) == 2 else 0
+        )
+        return side or _assume_sign(self.as_expr(), self.value(), setting)
 
     def _without_shared_factor(self) -> tuple[Monomial, Coefficient]:
         shared = frozenset.intersection(*self.terms)
@@ -147,7 +150,7 @@ class Coefficient:
     def _sign_of_two_powers(self) -> int | None:
         """The sign of A − B where A/B is a power of a rational function, which settles it."""
         setting = self.setting
-        if len(self.terms) != 2 or any(base.rational is None for base in self.atoms):
+        if any(base.rational is None for base in self.atoms):
             return None
         first, second = (Coefficient(setting, dict([each])) for each in self.terms.items())
         powers = (first * second**-1 * -1).in_positive_factors()[1]
@@ -160,6 +163,26 @@ class Coefficient:
             return None
         ratio = prod(base.rational ** int(k * scale) for base, k in multiples.items())  # type: ignore[operator]
         return first.sign() * setting.sign(ratio - 1) * setting.sign(unit)
+
+    def _sign_of_two_roots(self) -> int | None:
+        """The sign of √(A + B) − C, and the like, from a power that clears the roots."""
+        setting = self.setting
+        roots = [power for m in self.terms for base, power in m if base.sum_of is not None]
+        if not roots or any(isinstance(power, Ratio) or power < 0 for power in roots):
+            return None
+        scale = lcm(*(power.denominator for power in roots))
+        if max(roots) * scale > 4:
+            return None
+        parts = [Coefficient(setting, dict([each])) for each in self.terms.items()]
+        sides = [part.sign() for part in parts]
+        cleared = []
+        for part, side in zip(parts, sides, strict=True):
+            ((monomial, rational),) = ((part * side) ** mpq(scale)).terms.items()
+            factors = [
+                (x.sum_of or product(setting, {x: mpq(1)})) ** power for x, power in monomial
+            ]
+            cleared.append(prod(factors, start=constant(setting, rational)) * side)
+        return (cleared[0] + cleared[1]).sign()
 
     def _has_one_sign(self) -> bool:
         at = self.setting.at
@@ -194,48 +217,11 @@ class Coefficient:
 
     def value(self) -> Any:
         """The value at the setting's point to a few digits, or 0 if all that were tried cancel."""
-        rationals = [mpq(self.setting.at(k)) for k in self.terms.values()]
-        needed = ZERO_DIGITS + self._longest_number()
-        digits = 20
-        while digits <= _MAX_DIGITS:
-            context = mpmath.MPContext()
-            context.dps = digits + 10
-            parts = [
-                _number(k, context) * context.fprod(self._factor(*f, context) for f in monomial)
-                for monomial, k in zip(self.terms, rationals, strict=True)
-            ]
-            total, sizes = context.fsum(parts), [abs(part) for part in parts if part]
-            if not sizes or abs(total) > max(sizes) * context.mpf(10) ** (5 - digits):
-                return total
-            enough = needed + int(context.log10(max(sizes) / min(sizes)))
-            if digits >= enough:
-                return context.zero
-            digits = enough
-        raise UnsupportedError("A coefficient is too close to zero to tell whether it is zero.")
-
-    def _longest_number(self) -> int:
-        """A long decimal, wherever it stands, can hide a difference for that many more digits."""
-        powers = [power for monomial in self.terms for _, power in monomial]
-        numbers = [mpq(self.setting.at(each)) for each in (*self.terms.values(), *powers)]
-        numbers += [
-            mpq(x.p, x.q) ** 2 for base in self.atoms for x in base.expr.atoms(sympy.Rational)
-        ]
-        return max(x.numerator.num_digits() + x.denominator.num_digits() for x in numbers)
-
-    def _factor(self, base: Atom, power: Scalar, context: Any) -> Any:
-        key = "value", base, context.dps
-        value = self.setting.remembered(key, lambda: _value_of(base, self.setting, context.dps))
-        return context.convert(value) ** _number(mpq(self.setting.at(power)), context)
+        return value_of(self)
 
 
-def atom(
-    setting: Setting,
-    expr: Any,
-    positive_if: Scalar | None = None,
-    rational: Scalar | None = None,
-    log_of: Atom | None = None,
-) -> Atom:
-    return setting.remembered(("atom", expr), lambda: Atom(expr, positive_if, rational, log_of))
+def atom(setting: Setting, expr: Any, positive_if: Scalar | None = None, **facts: Any) -> Atom:
+    return setting.remembered(("atom", expr), lambda: Atom(expr, positive_if, **facts))
 
 
 def opaque(setting: Setting, expr: Any, positive_if: Scalar | None = None) -> Coefficient:
@@ -272,37 +258,6 @@ def _whole_power(base: Scalar, power: Scalar) -> Scalar:
     if abs(power) > 200 and (factorize(base)[1] or abs(power) > _MAX_POWER_BITS):
         raise UnsupportedError("A power in this formula is too large to expand.")
     return base ** int(power)
-
-
-def _number(value: Any, context: Any) -> Any:
-    return context.mpf(int(value.numerator)) / int(value.denominator)
-
-
-def sample_values(symbols: set[Any], setting: Setting) -> dict[Any, Any]:
-    """The setting's point, and for each other symbol an unremarkable value that its name fixes."""
-    others = {x: 1 + sympy.Rational(1 + zlib.crc32(str(x).encode()) % 1012, 1013) for x in symbols}
-    return (
-        others
-        | setting.samples
-        | dict(zip(setting.ring.symbols, map(to_sympy, setting.point), strict=True))
-    )
-
-
-def _value_of(base: Atom, setting: Setting, digits: int) -> Any:
-    setting.check_time()
-    number = base.expr.xreplace(sample_values(base.expr.free_symbols, setting))
-    value = number.evalf(digits)
-    if not (value.is_Number and value.is_finite):
-        raise UnsupportedError(f"The sign of {base.expr} is needed here, and is not known.")
-    # What is left of an exact cancellation changes with the precision; a small number does not.
-    is_small = base.positive_if is None and abs(value) < 1e-10
-    if is_small and abs(number.evalf(2 * digits + ZERO_DIGITS) - value) >= abs(value) / 1000:
-        value = (
-            sympy.S.Zero
-            if abs(number.evalf(4 * digits + ZERO_DIGITS)) < 10**-ZERO_DIGITS
-            else value
-        )
-    return value._to_mpmath(4 * digits)
 
 
 def _is_negative(base: Atom, power: Scalar, setting: Setting) -> bool:

@@ -18,12 +18,13 @@ from gmpy2 import mpq
 from asymreg.errors import UnsupportedError
 from asymreg.model.model import Model
 from asymreg.symbolic.cells import Point
-from asymreg.symbolic.coefficients import Coefficient, atom, opaque, sample_values
+from asymreg.symbolic.coefficients import Coefficient, atom, opaque
 from asymreg.symbolic.implicit import brackets
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.scalars import Scalar
 from asymreg.symbolic.series import Series, Term, size_at, term
 from asymreg.symbolic.setting import NeedMoreTerms, Setting
+from asymreg.symbolic.valuation import at_sample
 
 U = sympy.Dummy("u", positive=True)
 
@@ -180,6 +181,4 @@ class Envelope:
 
 def sign_changes(coefficient: Coefficient) -> list[tuple[float, float]]:
     """Brackets of the roots in u of a coefficient, at the setting's point."""
-    expr = coefficient.as_expr()
-    values = sample_values(expr.free_symbols - {U}, coefficient.setting)
-    return brackets(expr.xreplace(values), U)
+    return brackets(at_sample(coefficient.as_expr(), coefficient.setting, 20, keep=U), U)

@@ -12,7 +12,7 @@ from asymreg.language.calculus import slope
 from asymreg.language.moments import Moment, in_moments
 from asymreg.language.rules import Rule
 from asymreg.language.tree import ONE, Call, Node
-from asymreg.symbolic.expansion import to_expr
+from asymreg.symbolic.expansion import specialise, to_expr
 from asymreg.symbols import lam, n
 
 _MAX_FACTORED_TERMS = 300
@@ -84,7 +84,7 @@ def are_proportional(first: Any, second: Any, values: Mapping[Any, Any]) -> bool
     """Whether two equations in moments are one, however their sums were written."""
     if max(_expanded_size(first), _expanded_size(second)) > 40:
         return False
-    top, bottom = (_in_powers_of_phi(each).xreplace(values) for each in (first, second))
+    top, bottom = (specialise(_in_powers_of_phi(each), values) for each in (first, second))
     ratio = sympy.cancel(top / bottom)
     return not ratio.has(lam, MomentSymbol)
 

@@ -18,11 +18,32 @@ from asymreg.symbolic.series import CONSTANT, Series, compare, compose, number, 
 from asymreg.symbolic.setting import Inadmissible, NeedMoreTerms, Setting
 from asymreg.symbols import symbol
 
+_MAX_ROOT = 60
+
+
+def _power_expr(base: Any, exponent: Any) -> Any:
+    # For 12^(p/q) SymPy builds an integer with about q digits, and a float's q has 16 of its own.
+    is_long = exponent.is_Rational and exponent.q > _MAX_ROOT
+    has_number = any(factor.is_number for factor in sympy.Mul.make_args(base))
+    return base ** (sympy.UnevaluatedExpr(exponent) if is_long and has_number else exponent)
+
+
+def specialise(expr: Any, values: Mapping[Any, Any]) -> Any:
+    """Put values in place of symbols, with care over long exponents."""
+    if not expr.free_symbols & values.keys():
+        return expr
+    if expr in values:
+        return values[expr]
+    build = _power_expr if expr.is_Pow else expr.func
+    return build(*(specialise(argument, values) for argument in expr.args))
+
+
 SYMPY = Arithmetic(
     number=lambda value: sympy.Rational(value.numerator, value.denominator),
     constants={"pi": sympy.pi, "euler_gamma": sympy.EulerGamma, "e": sympy.E},
     functions={
         **{name: getattr(sympy, name) for name in ("sqrt", "exp", "log", "sin", "cos", "zeta")},
+        "^": _power_expr,
         "tan": lambda x: sympy.sin(x) / sympy.cos(x),
         "Gamma": sympy.gamma,
         "Beta": lambda a, b: sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b),
@@ -55,6 +76,8 @@ def expand(expr: Any, setting: Setting, leaves: Leaves | None = None) -> Series:
             return number(setting, quotient(parameters[part], setting.ring.one))
         if part.is_Symbol or part.is_NumberSymbol:
             return term(opaque(setting, part, 1))
+        if isinstance(part, sympy.UnevaluatedExpr):
+            return series(part.args[0])
         if part.is_Atom:
             raise Inadmissible("A formula has no finite real value here.")
         if part.is_Add:
@@ -70,7 +93,7 @@ def expand(expr: Any, setting: Setting, leaves: Leaves | None = None) -> Series:
             return _opaque_function(part, setting, leaves)
         return _function(part.func, series(part.args[0]))
 
-    return series(sympy.sympify(expr, strict=True).xreplace(setting.fixed))
+    return series(specialise(sympy.sympify(expr, strict=True), setting.fixed))
 
 
 def as_coefficient(expr: Any, setting: Setting) -> Coefficient:

@@ -1,4 +1,4 @@
-"""The root of a dominant balance that has no closed form."""
+"""Constants that are given by the roots of an equation, and have no closed form."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -30,6 +30,23 @@ class positive_root(sympy.Function):  # type: ignore[misc]
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         shown = rf"\left\{{u > 0 : {printer._print(self.args[0].expr)} = 0\right\}}"
         return shown if exp is None else f"{shown}^{{{exp}}}"
+
+
+class sum_over_roots(sympy.Function):  # type: ignore[misc]
+    """`sum_over_roots(Lambda(x, f), Lambda(x, Q))` is the real sum of f over the roots of Q."""
+
+    def _eval_evalf(self, prec: int) -> Any:
+        if self.free_symbols:
+            return None
+        summand, polynomial = self.args
+        digits = prec // 3 + 30
+        values = (summand(root).evalf(digits) for root in _roots(polynomial, digits))
+        return sympy.Float(sympy.Add(*map(sympy.re, values)), precision=prec)
+
+
+@lru_cache(64)
+def _roots(polynomial: Any, digits: int) -> Any:
+    return sympy.Poly(polynomial.expr, *polynomial.variables).nroots(n=digits, maxsteps=500)
 
 
 @lru_cache(64)

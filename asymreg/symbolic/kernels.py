@@ -15,6 +15,7 @@ from gmpy2 import mpq
 from asymreg.symbolic import special
 from asymreg.symbolic.coefficients import Coefficient, opaque
 from asymreg.symbolic.expansion import as_coefficient, as_scalar
+from asymreg.symbolic.implicit import sum_over_roots
 from asymreg.symbolic.scalars import Ratio, Scalar, is_integer, to_sympy
 from asymreg.symbolic.series import N, Series, big_o, monomial, number, raised, term, total
 from asymreg.symbolic.setting import Setting
@@ -116,8 +117,9 @@ def rational_kernel(denominator: Any, power: int) -> Kernel:
     def over_roots(setting: Setting, residue: Any, exponent: Any, logs: int) -> Coefficient:
         if polynomial.degree() > 2:
             summand = residue * (-root) ** exponent * sympy.log(-root) ** logs
-            whole = sympy.RootSum(polynomial, sympy.Lambda(root, summand), auto=False)
-            return opaque(setting, sympy.re(whole, evaluate=False))
+            x = sympy.Symbol("x")
+            pair = summand.xreplace({root: x}), denominator.xreplace({X: x})
+            return opaque(setting, sum_over_roots(*(sympy.Lambda(x, each) for each in pair)))
         real_parts = []
         for value in sympy.roots(polynomial):
             size, angle = sympy.Abs(value), sympy.arg(-value)

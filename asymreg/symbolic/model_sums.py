@@ -11,7 +11,7 @@ from asymreg.language.moments import Moment
 from asymreg.language.tree import names_in
 from asymreg.model.model import Model
 from asymreg.symbolic.equations import MomentSymbol, expectation, moment_expr
-from asymreg.symbolic.expansion import Leaves, as_scalar, expand, to_expr
+from asymreg.symbolic.expansion import Leaves, as_scalar, expand, specialise, to_expr
 from asymreg.symbolic.kernels import beta_kernel
 from asymreg.symbolic.mellin import Scale, Summand, finite_sum
 from asymreg.symbolic.series import N, Series, monomial, term, total
@@ -48,7 +48,7 @@ class ModelSums:
         if self._signal is None:
             return True
         setting = self.setting
-        if not self._signal.xreplace(setting.fixed):
+        if not specialise(self._signal, setting.fixed):
             raise Inadmissible("The signal is zero, so there is nothing to restore.")
         tails = [
             weight.tail(setting) * expand(factor, setting) * monomial(setting, self._order(a))

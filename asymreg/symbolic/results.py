@@ -146,11 +146,11 @@ class Derivation(Displayed):
         values = {each: sympy.Rational(numbers[each.name]) for each in expr.free_symbols}
         if isinstance(expr, sympy.Piecewise):
             expr = next((piece for piece, where in expr.args if where.xreplace(values)), sympy.nan)
-        # Floats spare SymPy an exact search for roots of a huge n.
+        # With floats, SymPy does not look for exact roots of long numbers.
         precision = as_count(digits, "digits", 10_000)
-        if self.variable in values:
-            values[self.variable] = sympy.Float(values[self.variable], precision + 30)
-        value = expr.xreplace(values).evalf(precision)
+        value = expr.xreplace({x: v.evalf(precision + 30) for x, v in values.items()}).evalf(
+            precision
+        )
         if not (value.is_Number and value.is_finite):
             raise InputError("The expansion does not hold at these values: see its conditions.")
         return mpmath.mp.make_mpf(sympy.Float(value, precision)._mpf_)

@@ -94,6 +94,9 @@ class Setting:
         for factor, side in other.signs.items():
             if not self._keeps_its_sign(factor):
                 self._assume(factor, side)
+        self.signal_sums |= {
+            b: k for b, k in other.signal_sums.items() if any(x.has(b) for x in other.inequalities)
+        }
         self.inequalities += [each for each in other.inequalities if each not in self.inequalities]
 
     def check_time(self) -> None:

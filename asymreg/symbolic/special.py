@@ -23,7 +23,7 @@ from asymreg.symbolic.coefficients import (
 from asymreg.symbolic.scalars import Ratio, Scalar, is_integer, to_sympy
 from asymreg.symbolic.setting import Inadmissible, Setting
 
-_MAX_SHIFT = 2000
+_MAX_SHIFT, _MAX_SYMBOLIC_SHIFT = 2000, 40
 
 
 class zeta_derivative(sympy.Function):  # type: ignore[misc]
@@ -46,7 +46,7 @@ class zeta_derivative(sympy.Function):  # type: ignore[misc]
 
 def rising(x: Scalar, count: int) -> Scalar:
     """x (x + 1) … (x + count − 1), which is Γ(x + count)/Γ(x) for a negative count too."""
-    if abs(count) > _MAX_SHIFT:
+    if abs(count) > (_MAX_SYMBOLIC_SHIFT if isinstance(x, Ratio) else _MAX_SHIFT):
         raise UnsupportedError("An exponent here is too large to expand.")
     if count < 0:
         return 1 / rising(x + count, -count)
@@ -142,6 +142,8 @@ def _gamma(setting: Setting, x: Scalar) -> Coefficient:
 def zeta(setting: Setting, x: Scalar) -> Coefficient:
     if x == 1:
         raise Inadmissible("zeta has a pole at 1.")
+    if is_integer(x) and x < 0 and x % 2 == 0:
+        return constant(setting, 0)
     if is_integer(x) and (-_MAX_SHIFT < x <= 0 or (0 < x <= 10 and x % 2 == 0)):
         rational = sympy.zeta(int(x)).xreplace({sympy.pi: 1})
         return pi(setting) ** max(x, 0) * mpq(rational.p, rational.q)

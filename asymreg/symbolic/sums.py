@@ -13,7 +13,7 @@ from asymreg.language.limits import within_limits
 from asymreg.language.printing import to_latex, to_text
 from asymreg.language.tree import Call, Node, Number, names_in, substitute
 from asymreg.symbolic.assembly import Finding, assemble, find
-from asymreg.symbolic.expansion import as_scalar, expand, to_expr
+from asymreg.symbolic.expansion import as_scalar, expand, specialise, to_expr
 from asymreg.symbolic.kernels import X
 from asymreg.symbolic.mellin import Scale, Summand, infinite_sum
 from asymreg.symbolic.quantities import POSITIVE
@@ -127,7 +127,7 @@ class Sums:
                 for factor, a, weight in split_weight(piece.weight)
             ]
         tail = total(setting, tails).without_zeros()
-        if not tail.orders:
+        if not tail.terms and all(setting.sign(1 + order[0]) < 0 for order in tail.rest):
             return
         power, logs, _ = tail.split()[0][0] if tail.terms or len(parts) > 1 else tail.rest[0]
         if power == -1 and (not tail.terms or setting.at(logs) < -1):
@@ -141,7 +141,7 @@ def _summand(call: Call, setting: Setting) -> Any:
     def nested(_: Node) -> Any:
         raise UnsupportedError("A sum inside a sum is outside the symbolic class.")
 
-    return to_expr(call.args[0], nested).xreplace(setting.fixed)
+    return specialise(to_expr(call.args[0], nested), setting.fixed)
 
 
 def _steps(whole: Call, series: Series) -> list[Step]:

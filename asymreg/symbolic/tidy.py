@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from asymreg.symbolic.coefficients import Coefficient, Monomial
 from asymreg.symbolic.expansion import as_scalar
-from asymreg.symbolic.implicit import positive_root
+from asymreg.symbolic.implicit import positive_root, sum_over_roots
 from asymreg.symbolic.scalars import (
     Ratio,
     Scalar,
@@ -26,6 +26,10 @@ from asymreg.symbols import n
 
 SUM_DIGITS = 50
 """The digits given for a sum over the signal that has no closed form."""
+
+_MAX_EXACT_ZETA = 30
+"""Past this, SymPy's fraction for ζ(2k)/π^2k is longer than the number is useful."""
+_MAX_INTEGER, _MAX_ROOT = 10**500, 10**4
 
 Powers = dict[Any, Scalar]
 
@@ -51,7 +55,7 @@ def term_expr(term: Term, large: Any = n) -> Any:
 def coefficient_expr(coefficient: Coefficient) -> Any:
     setting = coefficient.setting
     products = [_powers(setting, *each) for each in coefficient.terms.items()]
-    if any(base.has(sympy.Float) for each in products for base in each):
+    if any(_needs_decimals(*factor) for each in products for factor in each.items()):
         return sympy.Add(*(_one_float(_bracketed(setting, each)) for each in products))
     if len(products) == 1:
         return _bracketed(setting, products[0])
@@ -70,6 +74,12 @@ def coefficient_expr(coefficient: Coefficient) -> Any:
     ]
     bracket = sympy.Add(*(_bracketed(setting, rest) for rest in rests))
     return _bracketed(setting, shared) * sympy.factor_terms(bracket) if products else bracket
+
+
+def _needs_decimals(base: Any, power: Scalar) -> bool:
+    """Whether a factor is a decimal already, or too long to read in its exact form."""
+    is_long_root = not isinstance(power, Ratio) and power.denominator > _MAX_ROOT
+    return base.has(sympy.Float) or (base.is_Integer and (base > _MAX_INTEGER or is_long_root))
 
 
 def _one_float(product: Any) -> Any:
@@ -107,8 +117,10 @@ def _powers(setting: Setting, monomial: Monomial, rational: Scalar) -> Powers:
 
 def _evaluated(expr: Any) -> Any:
     """Let SymPy simplify what was held as it stood, and give numbers for sums that are numbers."""
-    if expr.has(SignalSum, sympy.RootSum, positive_root):
+    if expr.has(SignalSum, sum_over_roots, positive_root):
         return expr if expr.free_symbols else expr.evalf(SUM_DIGITS)
+    if isinstance(expr, sympy.zeta) and expr.args[0].is_even and expr.args[0] > _MAX_EXACT_ZETA:
+        return expr.evalf(SUM_DIGITS)
     return expr.func(*expr.args) if expr.is_Function else expr
 
 

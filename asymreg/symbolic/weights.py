@@ -11,7 +11,7 @@ from gmpy2 import mpq
 from asymreg.errors import UnsupportedError
 from asymreg.symbolic import special
 from asymreg.symbolic.coefficients import Coefficient, constant, opaque
-from asymreg.symbolic.expansion import expand
+from asymreg.symbolic.expansion import expand, specialise
 from asymreg.symbolic.scalars import Scalar, is_integer, to_sympy
 from asymreg.symbolic.series import N, Order, Series, largest, monomial
 from asymreg.symbolic.setting import Setting, remembered
@@ -35,7 +35,7 @@ class Weight:
         try:
             series = _in_large_i(setting, self.expr)
         except UnsupportedError as error:
-            if not _falls_faster_than_any_power(self.expr.xreplace(setting.fixed)):
+            if not _falls_faster_than_any_power(specialise(self.expr, setting.fixed)):
                 raise UnsupportedError(
                     f"{self.expr} has no expansion in powers of i and log i, "
                     "so the symbolic layer cannot follow it."
@@ -61,7 +61,7 @@ class Weight:
 
         if any(map(diverges, tail.rest)):
             return None
-        result, left = constant(setting, 0), self.expr.xreplace(setting.fixed)
+        result, left = constant(setting, 0), specialise(self.expr, setting.fixed)
         for order, k in tail.terms:
             if diverges(order):
                 result += k * special.log_weighted_zeta(

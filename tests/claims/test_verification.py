@@ -77,6 +77,7 @@ def test_an_error_in_c_is_found_though_it_hides_at_c_1():
         ("CHI/TP -> 2.702", True),
         ("CHI/TP -> 2.70192007704122704", False),
         ("CHI/TP -> 2.703", False),
+        ("CHI/TP -> 12^0.4 + 1e-9", False),
         ("TE*n^0.2857 ~ TE*n^(2/7)", True),
         ("TP*n^0.4 ~ 2*TP*n^(2/5)", False),
     ],

@@ -136,6 +136,13 @@ def test_a_claim_may_name_the_higher_signal_sums():
     assert ar.verify("b3 = c^3*zeta(4)", ar.Model(nu=2, signal="i^-10"))
 
 
+def test_parameters_may_be_floats_with_all_their_digits():
+    model = ar.Model(nu=1 + 2**0.5, c=0.1 + 0.2, sigma=1 / 3, signal=f"(12*i)^-{7 + 1 / 3}")
+    assert ar.verify("CHI/TP ~ (2nu(nu+1)/(nu-1))^(nu/(2nu+1))", model)
+    general = ar.derive("CHI/TP").value(nu=model.nu)
+    assert mpmath.almosteq(general, ar.derive("CHI/TP", model).value())
+
+
 def test_a_lambda_outside_the_theorems_range_is_expanded_and_flagged():
     derivation = ar.derive("at(n^-5, EDF)", ar.Model(nu=2, c=1))
     assert derivation.expr == 1 / (3 * n**2)

@@ -49,6 +49,7 @@ def test_a_rest_beyond_all_orders_is_reported_only_where_it_is_one():
         "1/(1 + t*i) - 1/(2 + t*i)",
         "(3 + t*i)/(i*(1 + t*i + t^2*i^2)^2)",
         "1/(1 + t*i + t^3*i^3)",
+        "log(i)/(1 + t*i + t^8*i^8)",
         "t^2*i^3/(1 + t*i^2)^3",
         "exp(-t*i)/(1 + i)",
         "log(i)/(i^2 + t)",

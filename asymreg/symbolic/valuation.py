@@ -1,0 +1,87 @@
+"""A coefficient's numerical value at a setting's point, for its sign and to see if it is zero."""
+
+from __future__ import annotations
+
+import zlib
+from typing import TYPE_CHECKING, Any
+
+import mpmath
+import sympy
+from gmpy2 import mpq
+
+from asymreg.errors import UnsupportedError
+from asymreg.symbolic.scalars import Scalar, to_sympy
+from asymreg.symbolic.setting import Setting
+
+if TYPE_CHECKING:
+    from asymreg.symbolic.coefficients import Atom, Coefficient
+
+ZERO_DIGITS = 45
+"""A coefficient that is not zero by its form counts as zero if this many digits cancel."""
+_MAX_DIGITS = 5000
+
+
+def value_of(coefficient: Coefficient) -> Any:
+    setting, digits = coefficient.setting, 20
+    context = mpmath.MPContext()
+
+    def number(scalar: Scalar) -> Any:
+        value = mpq(setting.at(scalar))
+        return context.mpf(int(value.numerator)) / int(value.denominator)
+
+    def factor(base: Atom, power: Scalar) -> Any:
+        key = "value", base, context.dps
+        value = setting.remembered(key, lambda: _atom_value(base, setting, context.dps))
+        return context.convert(value) ** number(power)
+
+    while digits <= _MAX_DIGITS:
+        context.dps = digits + 10
+        parts = [
+            number(rational) * context.fprod(factor(*each) for each in monomial)
+            for monomial, rational in coefficient.terms.items()
+        ]
+        total, sizes = context.fsum(parts), [abs(part) for part in parts if part]
+        if not sizes or abs(total) > max(sizes) * context.mpf(10) ** (5 - digits):
+            return total
+        spread = int(context.log10(max(sizes) / min(sizes)))
+        enough = ZERO_DIGITS + _longest_number(coefficient) + spread
+        if digits >= enough:
+            return context.zero
+        digits = enough
+    raise UnsupportedError("A coefficient is too close to zero to tell whether it is zero.")
+
+
+def _longest_number(coefficient: Coefficient) -> int:
+    """A long decimal, wherever it stands, can hide a difference for that many more digits."""
+    powers = [power for monomial in coefficient.terms for _, power in monomial]
+    scalars = (*coefficient.terms.values(), *powers)
+    arguments = [x for base in coefficient.atoms for x in base.expr.atoms(sympy.Rational)]
+    numbers = [mpq(coefficient.setting.at(each)) for each in scalars]
+    numbers += [mpq(x.p, x.q) ** 2 for x in arguments]
+    return max(x.numerator.num_digits() + x.denominator.num_digits() for x in numbers)
+
+
+def at_sample(expr: Any, setting: Setting, digits: int, keep: Any = None) -> Any:
+    """An expression at the setting's point, with an unremarkable value for each other symbol."""
+    symbols = expr.free_symbols - {keep}
+    others = {x: 1 + sympy.Rational(1 + zlib.crc32(str(x).encode()) % 1012, 1013) for x in symbols}
+    point = dict(zip(setting.ring.symbols, map(to_sympy, setting.point), strict=True))
+    values = others | setting.samples | point
+    try:
+        return expr.xreplace({x: values[x].evalf(digits + 20) for x in symbols}).evalf(digits)
+    except ValueError:  # mpmath's word for a pole
+        return sympy.nan
+
+
+def _atom_value(base: Atom, setting: Setting, digits: int) -> Any:
+    setting.check_time()
+    value = at_sample(base.expr, setting, digits)
+    if not (value.is_Number and value.is_finite):
+        raise UnsupportedError(f"The sign of {base.expr} is needed here, and is not known.")
+    if base.positive_if is None and abs(value) < 1e-10:
+        # What is left of an exact cancellation changes with the precision; a small number does not.
+        closer, closest = (
+            at_sample(base.expr, setting, k * (digits + ZERO_DIGITS)) for k in (1, 2)
+        )
+        value = closest if abs(closest - closer) < abs(closest) / 1000 else sympy.S.Zero
+    return value._to_mpmath(4 * digits)
