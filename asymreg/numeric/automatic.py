@@ -3,12 +3,12 @@
 Those rules take whatever is not white for the scene, and then smooth far too little. Three steps
 guard against that, and they only ever raise α.
 
-1. Is the noise white? Where the blur has wiped out the scene, only noise is left, and that floor
-   must be level.
-2. If it is not, move to the α that leaves the whitest residual.
+1. Where the blur has wiped out the scene only noise is left, and that floor should be level. If it
+   is higher at low frequencies, raise α with it.
+2. If it is much higher, move to the α that leaves the whitest residual.
 3. Move on to the α at which the restoration, in the band where the filter cuts off, is quietest
-   beside a typical photograph. Amplified noise is loud. If the noise looked white, this must win
-   by a wide margin.
+   beside a typical photograph. Amplified noise is loud. If step 2 was not needed, this must win
+   by a margin.
 
 The constants were fitted to the development set of `benchmarks/quality.py`.
 """
@@ -32,12 +32,14 @@ from asymreg.spectrum import Array, Spectrum, Terms
 LEAST, MOST = 1e-12, 1e12
 """The α for data in which GML finds no noise, and for data in which it finds nothing else."""
 
-LEVEL = 0.15
-"""The most by which the logarithm of a white floor is higher at low frequencies."""
+LEVEL, UNEVEN = 0.1, 0.33
+"""The floor's excess at low frequencies, as a logarithm, past which steps 1 and 2 act."""
+LEVERAGE, MOST_LIFT = 15, 6
+"""Step 1 raises α by this power of the excess over LEVEL, and by at most this factor."""
 WHITER = 0.1
 """What step 2 must gain, in the logarithm of the residual's unevenness."""
 QUIETER = 0.2
-"""What step 3 must gain, in the logarithm of the loudness, if the noise looked white."""
+"""What step 3 must gain, in the logarithm of the loudness, if step 2 was not needed."""
 CHEAP, PRICE = 5e-5, 0.012
 """Past α = CHEAP, step 3 pays PRICE·log²(α/CHEAP), lest it take a fine texture for noise."""
 FURTHEST = 100.0
@@ -79,18 +81,21 @@ def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
         start, rule = max((start, rule), (find_alpha(search_for("GCV"), spectrum, None), "GCV"))
     alpha = start
 
-    white = not _floor_excess(terms, seen, start) > LEVEL
-    if not white:
+    excess = _floor_excess(terms, seen, start)
+    level = not excess > UNEVEN
+    if not level:
         alpha = _lowest_above(alpha, *_scanned(_UNEVENNESS, spectrum), WHITER)
     alphas, loudness = _scanned(_LOUDNESS, spectrum)
     cost = loudness + PRICE * np.log(alphas / CHEAP).clip(min=0) ** 2
-    quietest = _lowest_above(alpha, alphas, cost, QUIETER if white else 0.0)
+    quietest = _lowest_above(alpha, alphas, cost, QUIETER if level else 0.0)
     if quietest > alpha:
         alpha = max(alpha, min(quietest, _last_useful(spectrum, quietest)))
+    if excess > LEVEL:
+        alpha = max(alpha, start * min(float(np.exp(LEVERAGE * (excess - LEVEL))), MOST_LIFT))
 
     if alpha == start:
         return alpha, f"{rule} chose α, and the guard saw no need to raise it."
-    cause = "noise was being amplified" if white else "the noise is not white, or the PSF is off"
+    cause = "the noise is not white, or the PSF is off" if excess > LEVEL else "noise stood out"
     return alpha, f"The guard raised α from {rule}'s {start:.3g}, because {cause}."
 
 
@@ -142,7 +147,9 @@ def _floor_excess(terms: Terms, seen: Array, alpha: float) -> float:
         everywhere = terms.count * np.square(np.square(unfitted))
         low = everywhere / np.where(terms.c2 > 0, terms.c2, np.inf)
         at_low, at_all = (np.vdot(weights, floor) / weights.sum() for weights in (low, everywhere))
-        return float(np.log(at_low / at_all))
+        # In a small picture few frequencies are low, and their mean is uncertain.
+        doubt = np.sqrt(2 * np.sum(low**2 / terms.count) / terms.channels) / low.sum()
+        return float(np.log(at_low / at_all) - max(2 * doubt - LEVEL, 0))
 
 
 def _last_useful(spectrum: Spectrum, alpha: float) -> float:

@@ -88,15 +88,20 @@ def double_smooth(
             if given is not None or problem.frame.is_constant:
                 return as_magnitude(given or 0, name)
             spectrum = Spectrum.folded(stage, problem.spectrum.n)
-            try:
-                return find_alpha(search, spectrum, problem.sigma_for(search))
-            except NoSolutionError as error:
-                raise NoSolutionError(f"For {name}, {error}") from None
+            return find_alpha(search, spectrum, problem.sigma_for(search))
 
         terms = problem.spectrum.terms
         blurred_truth = None if terms.h2 is None else terms.m2 * terms.h2
         denoising = replace(terms, m2=np.ones_like(terms.m2), h2=blurred_truth)
-        first = chosen(alpha_noise, "alpha_noise", denoising)
+        remarks: tuple[str, ...] = ()
+        try:
+            first = chosen(alpha_noise, "alpha_noise", denoising)
+        except NoSolutionError:
+            # The second stage is a whole restoration by itself.
+            first = 0.0
+            remarks = (
+                f"{search.label} chooses no α for noise removal, so that stage is left out.",
+            )
         second = chosen(alpha_blur, "alpha_blur", replace(terms, c2=np.sign(terms.c2)))
         # The two filters multiply to conj(H)/((1 + α_N·c2)(m2 + α_D)).
         scene, notes = problem.solve(
@@ -111,5 +116,5 @@ def double_smooth(
         boundary,
         problem.penalty.name,
         problem.frame.channel_axis,
-        notes,
+        remarks + notes,
     )

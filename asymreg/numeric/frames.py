@@ -8,7 +8,7 @@ import numpy as np
 from asymreg.errors import InputError
 from asymreg.images import psfs
 from asymreg.images.arrays import as_real_array, check_size, colour_axis, shape_text
-from asymreg.spectrum import Array
+from asymreg.spectrum import Array, check_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +80,14 @@ def _varies(channel: Array) -> bool:
 def _missing(channels: Array) -> Array | None:
     if channels.dtype.kind != "f":
         return None
-    with np.errstate(all="ignore"):
-        if np.isfinite(channels.sum()):
-            return None
+    largest = float(np.maximum(-channels.min(), channels.max()))
+    if np.isfinite(largest):
+        check_scale(largest, "The image")
+        return None
     if np.isinf(channels).any():
         raise InputError("The image has infinite pixels. Set them to NaN to mark them as missing.")
     missing: Array = np.isnan(channels)
     if any(channel.all() for channel in missing):
         raise InputError("Every pixel of the image, or of one of its channels, is missing.")
-    return missing if missing.any() else None
+    check_scale(float(np.nanmax(abs(channels))), "The image")
+    return missing

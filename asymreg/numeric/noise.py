@@ -46,7 +46,7 @@ class NoiseSample:
             leaks, masks = _masks(self.psf, sides)
             squares, count, unit = _responses(self.tiles, sides, masks)
             if leaks.size and count >= max(4 * most, self.tiles[0].size / 20):
-                return float(unit * np.sqrt(_intercept(leaks, squares / count)))
+                return float(unit * np.sqrt(_intercept(leaks, squares / count, count)))
             most //= 2
         return float("nan")
 
@@ -123,7 +123,8 @@ def _responses(tiles: list[Array], sides: Shape, masks: Array) -> tuple[Array, i
     )
     squares, count = np.zeros(masks.shape[1]), 0
     for tile in tiles:
-        patches = sliding_window_view(tile.astype(float) / unit, sides).reshape(-1, len(masks))
+        origin = np.float64(np.fmin.reduce(tile, None))
+        patches = sliding_window_view((tile - origin) / unit, sides).reshape(-1, len(masks))
         responses = patches @ masks
         responses = responses[~np.isnan(responses).any(axis=1)]
         squares += np.einsum("ij,ij->j", responses, responses)
@@ -131,18 +132,22 @@ def _responses(tiles: list[Array], sides: Shape, masks: Array) -> tuple[Array, i
     return squares, count, unit
 
 
-def _intercept(leaks: Array, variances: Array) -> float:
+def _intercept(leaks: Array, variances: Array, count: int) -> float:
     """σ² in variances ≈ σ² + A·leaks. A mask counts for less, the more of the scene it lets in."""
     least = float(variances.min())
     if not least > 0 or len(leaks) < 3:
         return least
     expected = np.minimum.accumulate(variances[::-1])[::-1]
+    # With more neighbourhoods, fewer and purer masks are precise enough.
+    strictness = max(7, np.sqrt(count) / 17)
     for _ in range(6):
-        purity = expected[0] / expected
-        offsets = leaks - np.average(leaks, weights=purity**4)
-        spread = float(purity**4 @ offsets**2)
-        slope = max(float(purity**4 @ (offsets * variances)), 0) / spread if spread else 0.0
+        # Straight edges leak into a few masks far more than the rest, so those count for less too.
+        for_slope = (expected[0] / np.maximum(expected, variances)) ** 2
+        for_level = (expected[0] / np.maximum(expected, variances / 1.15)) ** strictness
+        offsets = leaks - np.average(leaks, weights=for_slope)
+        spread = float(for_slope @ offsets**2)
+        slope = max(float(for_slope @ (offsets * variances)), 0) / spread if spread else 0.0
         # Where every mask lets in much of the scene, the line is a poor guide so far beyond them.
-        noise = max(float(np.average(variances - slope * leaks, weights=purity**30)), least / 2)
+        noise = max(float(np.average(variances - slope * leaks, weights=for_level)), least / 2)
         expected = noise + slope * leaks
     return noise

@@ -1,0 +1,230 @@
+"""How good the restorations are: `python -m benchmarks.quality STUDY`. Each prints a table."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib.resources import files
+from itertools import product
+from pathlib import Path
+
+import click
+import numpy as np
+from PIL import Image
+from scipy import ndimage, optimize
+
+import asymreg as ar
+from asymreg.images import SCENES, degrade, psnr, scene
+
+SIDE = 256
+PHOTOGRAPHS = {
+    "development": {
+        "skimage.data": "camera.png astronaut.png coffee.png brick.png moon.png coins.png "
+        "gravel.png retina.jpg",
+        "sklearn.datasets.images": "china.jpg",
+    },
+    "held-out": {
+        "skimage.data": "chelsea.png rocket.jpg motorcycle_left.png grass.png ihc.png "
+        "hubble_deep_field.jpg",
+        "sklearn.datasets.images": "flower.jpg",
+        "matplotlib": "mpl-data/sample_data/grace_hopper.jpg",
+    },
+}
+BLURS = ("gaussian:{1}", "gaussian:{3}", "disk:{2}", "disk:{5}", "motion:{9},0", "motion:{19},60")
+"""The length in braces is the one that a wrong PSF overstates."""
+
+
+def jpeg(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    file = io.BytesIO()
+    pixels = rng.normal(image, 1).round().clip(0, 255).astype(np.uint8)
+    Image.fromarray(pixels).save(file, "JPEG", quality=75)
+    return np.array(Image.open(file), float)
+
+
+def correlated(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    noise = ndimage.gaussian_filter(rng.standard_normal(image.shape), 0.8)
+    return image + 2 * noise / noise.std()
+
+
+NOISES = {
+    "white, σ = 2": (lambda image, rng: rng.normal(image, 2), 1),
+    "white, σ = 7": (lambda image, rng: rng.normal(image, 7), 1),
+    "Poisson, 4 photons a level": (lambda image, rng: rng.poisson(4 * image.clip(0)) / 4, 1),
+    "8-bit rounding only": (lambda image, _: image.round(), 1),
+    "JPEG, quality 75": (jpeg, 1),
+    "correlated, σ = 2": (correlated, 1),
+    "σ = 2, PSF 15% too wide": (lambda image, rng: rng.normal(image, 2), 1.15),
+}
+"""Each kind of noise, and how many times too wide the PSF is that the restoration is given."""
+
+
+def blur(form: str, stretch: float = 1) -> str:
+    before, length, after = form.replace("}", "{").split("{")
+    return f"{before}{float(length) * stretch:g}{after}"
+
+
+def photographs(group: str) -> Iterator[np.ndarray]:
+    for package, names in PHOTOGRAPHS[group].items():
+        for name in names.split():
+            with (files(package) / name).open("rb") as file:
+                yield np.array(Image.open(file).convert("L"), float)
+
+
+def blurred_crop(photograph: np.ndarray, psf: str) -> tuple[np.ndarray, np.ndarray]:
+    """The middle of a photograph: blurred by what lay round it too, and sharp."""
+    whole = degrade(photograph, psf, boundary="free")
+    middle = tuple(slice((size - SIDE) // 2, (size + SIDE) // 2) for size in whole.image.shape)
+    return whole.image[middle], whole.truth[middle]
+
+
+def greatest(score: Callable[..., float], *start: float) -> float:
+    """The best score near some starting parameters, which are searched on a log scale."""
+    first = np.log(start)
+    simplex = np.vstack([first, first + 1.5 * np.eye(len(first))])
+    options = {"initial_simplex": simplex, "xatol": 0.2, "fatol": 0.003}
+    found = optimize.minimize(
+        lambda logs: -score(*np.exp(logs)), first, method="Nelder-Mead", options=options
+    )
+    return -float(found.fun)
+
+
+def scores(data: np.ndarray, psf: object, score: Callable[[np.ndarray], float]) -> list[float]:
+    """The score of the input, and of its restorations by GCV, by `auto` and at the best α."""
+    problem = ar.Deblurring(data, psf)
+    automatic = problem.restore()
+    best = greatest(lambda alpha: score(problem.restore(alpha=alpha).image), automatic.alpha)
+    try:
+        plain = score(problem.restore("GCV").image)
+    except ar.NoSolutionError:
+        plain = np.nan
+    return [score(data), plain, score(automatic.image), best]
+
+
+def show(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for cells in (header, ["---"] * len(header)):
+        click.echo(f"| {' | '.join(cells)} |")
+    for cells in rows:
+        click.echo(
+            f"| {' | '.join(f'{c:.2f}' if isinstance(c, float) else str(c) for c in cells)} |"
+        )
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.argument("group", type=click.Choice(list(PHOTOGRAPHS)), default="held-out")
+def auto(group: str) -> None:
+    """The gain in dB over the blurred input, for each kind of noise."""
+    crops = [
+        (form, *blurred_crop(each, blur(form))) for each in photographs(group) for form in BLURS
+    ]
+
+    def row(name: str) -> list[object]:
+        (noisy, stretch), rng = NOISES[name], np.random.default_rng(0)
+        table = np.array(
+            [
+                scores(noisy(clean, rng), blur(form, stretch), lambda f, t=truth: psnr(f, t, 255))
+                for form, clean, truth in crops
+            ]
+        )
+        plain, ours, best = (table[:, 1:] - table[:, :1]).T
+        worse = f"{(ours < 0).sum()} of {len(ours)}"
+        return [
+            name,
+            np.nanmean(plain),
+            ours.mean(),
+            best.mean(),
+            (best - ours).mean(),
+            ours.min(),
+            worse,
+        ]
+
+    header = ["Noise", "GCV", "auto", "best α", "auto's loss", "auto's worst", "worse than input"]
+    show(header, map(row, NOISES))
+
+
+def shifted_psnr(image: np.ndarray, sharp: np.ndarray) -> float:
+    """Without a margin of 20 pixels, at the best whole shift of up to 5."""
+    inside = (slice(20, -20),) * 2
+    shifts = product(range(-5, 6), repeat=2)
+    return max(psnr(image[inside], np.roll(sharp, by, (0, 1))[inside], 1) for by in shifts)
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def shake(folder: Path) -> None:
+    """Mean PSNR on real camera shake: .npz files with arrays `blurred`, `psf` and `sharp`."""
+    cases = [dict(np.load(path)) for path in sorted(folder.glob("*.npz"))]
+    table = np.array(
+        [
+            scores(case["blurred"], case["psf"], lambda f, t=case["sharp"]: shifted_psnr(f, t))
+            for case in cases
+        ]
+    )
+    header = ["blurred", "GCV", "auto", "best α", "auto's least gain"]
+    show(header, [[*table.mean(axis=0), (table[:, 2] - table[:, 0]).min()]])
+
+
+def subjects() -> dict[str, list[np.ndarray]]:
+    """The paper's scenes, and the middles of the held-out photographs at the same size."""
+    crops = [blurred_crop(each, "box:1")[1][64:-64, 64:-64] for each in photographs("held-out")]
+    return {name: [scene(name)] for name in SCENES} | {"photographs": crops}
+
+
+def degraded(
+    truths: list[np.ndarray], boundary: str, draws: int = 1
+) -> Iterator[ar.images.Degraded]:
+    """Each truth under the paper's two masks and two levels of noise."""
+    for seed, (truth, psf, sigma, _) in enumerate(
+        product(truths, ("B1", "B2"), (2, 7), range(draws))
+    ):
+        yield degrade(truth, psf, sigma, boundary=boundary, rng=seed)
+
+
+@main.command()
+def double() -> None:
+    """PSNR of Double Smoothing less that of single smoothing, in dB."""
+
+    def margins(case: ar.images.Degraded) -> list[float]:
+        def single(**options: object) -> float:
+            return psnr(
+                ar.restore(case.image, case.psf, boundary="periodic", **options), case.truth, 255
+            )
+
+        def twice(first: float | None = None, second: float | None = None) -> ar.DoubleSmoothing:
+            return ar.double_smooth(
+                case.image, case.psf, alpha_noise=first, alpha_blur=second, boundary="periodic"
+            )
+
+        chosen = twice()
+        start = chosen.alpha_noise, chosen.alpha_blur
+        best = greatest(lambda *alphas: psnr(twice(*alphas), case.truth, 255), *start)
+        return [
+            psnr(chosen, case.truth, 255) - single(rule="GCV"),
+            best - greatest(lambda alpha: single(alpha=alpha), chosen.alpha_noise),
+        ]
+
+    def row(name: str, truths: list[np.ndarray]) -> list[object]:
+        by_gcv, at_best = np.array([margins(case) for case in degraded(truths, "periodic")]).T
+        wins = [f"{(margin > 0).sum()} of {len(margin)}" for margin in (by_gcv, at_best)]
+        return [name, by_gcv.mean(), wins[0], at_best.mean(), wins[1]]
+
+    header = ["Scene", "both by GCV", "double wins", "both at their best", "double wins"]
+    show(header, (row(*subject) for subject in subjects().items()))
+
+
+@main.command()
+def noise() -> None:
+    """The error of `estimate_noise`, in per cent of the realised σ."""
+
+    def row(name: str, truths: list[np.ndarray]) -> list[object]:
+        cases = degraded(truths, "paper", draws=max(2, 20 // len(truths)))
+        errors = 100 * np.array([ar.estimate_noise(c.image, c.psf) / c.sigma - 1 for c in cases])
+        return [name, len(errors), errors.mean(), abs(errors).max()]
+
+    show(["Scene", "cases", "mean error", "largest"], (row(*each) for each in subjects().items()))
+
+
+if __name__ == "__main__":
+    main()

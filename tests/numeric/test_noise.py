@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+import asymreg as ar
+from asymreg.images import SCENES, degrade, scene
+
+
+@pytest.mark.parametrize("name", SCENES)
+@pytest.mark.parametrize("psf", ["B1", "B2"])
+@pytest.mark.parametrize("sigma", [2, 7])
+def test_the_estimate_is_within_three_per_cent_on_the_papers_scenes(name, psf, sigma):
+    data = degrade(scene(name), psf, sigma, rng=5)
+    assert ar.estimate_noise(data.image, psf) == pytest.approx(data.sigma, rel=0.03)
+
+
+def test_knowing_the_blur_removes_the_bias_of_a_plain_neighbourhood_estimator():
+    data = degrade(scene("CIRCLES"), "B1", 1, rng=0)
+    g = data.image
+    residuals = g[1:-1, 1:-1] - (g[2:, 1:-1] + g[:-2, 1:-1] + g[1:-1, 2:] + g[1:-1, :-2]) / 4
+    assert residuals.std() / np.sqrt(1.25) > 1.3 * data.sigma
+    assert ar.estimate_noise(g, "B1") == pytest.approx(data.sigma, rel=0.04)
+
+
+@pytest.mark.parametrize("shape", [(400_000,), (700, 600), (9, 9000), (30, 100, 100)])
+def test_a_sample_of_a_large_array_is_enough(shape):
+    rng = np.random.default_rng(0)
+    psf = ar.images.psf("gaussian:1", ndim=len(shape))
+    data = degrade(rng.standard_normal(shape).cumsum(axis=-1), psf, 0.5, rng=rng)
+    assert ar.estimate_noise(data.image, psf) == pytest.approx(0.5, rel=0.04)
+
+
+def test_chi_uses_the_estimate_when_no_sigma_is_given(blurred):
+    result = ar.restore(blurred.image, blurred.psf, "CHI")
+    assert result.sigma == ar.estimate_noise(blurred.image, blurred.psf)
+    assert result.alpha == ar.restore(blurred.image, blurred.psf, "CHI", sigma=result.sigma).alpha
+    assert "estimated" in result.reason
