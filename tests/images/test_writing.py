@@ -78,6 +78,15 @@ def test_a_hyperstack_keeps_its_axes_and_voxel_size(tmp_path):
         assert (tiff.imagej_metadata["spacing"], tiff.imagej_metadata["unit"]) == (0.3, "um")
 
 
+def test_an_ome_stack_keeps_its_voxel_size(tmp_path):
+    metadata = {"axes": "CZYX", "PhysicalSizeZ": 0.3, "PhysicalSizeZUnit": "µm"}
+    tifffile.imwrite(tmp_path / "a.ome.tif", np.ones((2, 5, 8, 9), np.uint16), metadata=metadata)
+    darkened(tmp_path / "a.ome.tif", tmp_path / "b.tif")
+    with tifffile.TiffFile(tmp_path / "b.tif") as tiff:
+        pixels = tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]["Pixels"]
+        assert {"axes": tiff.series[0].axes, **pixels}.items() >= metadata.items()
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", [fits.ImageHDU, fits.CompImageHDU])
 def test_fits_keeps_headers_tables_and_the_planes_not_restored(tmp_path, kind):

@@ -1,5 +1,6 @@
 """TIFF, through tifffile: any depth, stacks, planes of colour, and ImageJ's hyperstacks."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +20,8 @@ _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _COLOURS = {"minisblack": 1, "rgb": 3, "separated": 4}
 _IMAGEJ_KEPT = {"spacing", "unit", "finterval", "fps", "mode", "Info", "Labels", "LUTs"}
 _IMAGEJ_TYPES = ("uint8", "uint16", "int16", "float32")
+_OME_KEPT = re.compile(r'\b((?:PhysicalSize[XYZ]|TimeIncrement)(?:Unit)?)="([^"<&]*)"')
+_OME_TYPES = (*_IMAGEJ_TYPES, "int8", "int32", "uint32", "float64")
 _MAX_CLASSIC_BYTES = 2**32 - 2**25
 
 
@@ -31,8 +34,10 @@ class Layout:
     photometric: str
     planar: bool = False
     alpha: EXTRASAMPLE = EXTRASAMPLE.UNASSALPHA
-    imagej: dict[str, Any] | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    dialect: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """Voxel sizes and the like, in the terms of the dialect: "imagej" or "ome"."""
 
 
 def decode(path: Path, name: str) -> list[Picture]:
@@ -76,14 +81,13 @@ def _picture(series: Any, tiff: tifffile.TiffFile, path: Path) -> Picture:
     options = {"compression": page.compression} if page.compression in _LOSSLESS else {}
     if "XResolution" in page.tags:
         options |= {"resolution": page.resolution, "resolutionunit": page.resolutionunit}
-    imagej = tiff.imagej_metadata
     layout = Layout(
         axes,
         photometric,
         planar,
         page.extrasamples[-1] if has_alpha else EXTRASAMPLE.UNASSALPHA,
-        imagej and {key: imagej[key] for key in _IMAGEJ_KEPT & set(imagej)},
         options,
+        *_metadata(tiff),
     )
     return Picture(
         pixels,
@@ -94,6 +98,14 @@ def _picture(series: Any, tiff: tifffile.TiffFile, path: Path) -> Picture:
         profile=page.iccprofile,
         extras={"TIFF": layout},
     )
+
+
+def _metadata(tiff: tifffile.TiffFile) -> tuple[str, dict[str, Any]]:
+    if xml := tiff.ome_metadata:
+        return "ome", dict(reversed(_OME_KEPT.findall(xml)))
+    if imagej := tiff.imagej_metadata:
+        return "imagej", {key: imagej[key] for key in _IMAGEJ_KEPT & set(imagej)}
+    return "", {}
 
 
 def _interpreted(pixels: Array, page: Any, is_imagej: bool, path: Path) -> tuple[Array, str]:
@@ -129,23 +141,26 @@ def _plain_layout(picture: Picture) -> Layout:
     return Layout("YXS".rjust(len(shape), "Q"), photometric)
 
 
+def _dialect(picture: Picture, layout: Layout) -> str:
+    """ImageJ's or OME's, if the source was in it and the pixels still can be."""
+    types = {"imagej": ("uint8",) if "S" in layout.axes else _IMAGEJ_TYPES, "ome": _OME_TYPES}
+    fits = picture.pixels.dtype.name in types.get(layout.dialect, ())
+    return layout.dialect if fits and set(layout.axes) <= set("TZCYXS") else ""
+
+
 def encode(file: BinaryIO, pictures: Sequence[Picture]) -> None:
     layouts = [picture.extras.get("TIFF") or _plain_layout(picture) for picture in pictures]
-    is_imagej = (
-        len(pictures) == 1
-        and layouts[0].imagej is not None
-        and pictures[0].pixels.dtype.name
-        in (_IMAGEJ_TYPES[:1] if "S" in layouts[0].axes else _IMAGEJ_TYPES)
-        and set(layouts[0].axes) <= set("TZCYXS")
-    )
+    dialect = _dialect(pictures[0], layouts[0]) if len(pictures) == 1 else ""
     is_big = sum(picture.pixels.nbytes for picture in pictures) > _MAX_CLASSIC_BYTES
-    with tifffile.TiffWriter(file, bigtiff=is_big, imagej=is_imagej, ome=False) as tiff:
+    writer = tifffile.TiffWriter(
+        file, bigtiff=is_big, imagej=dialect == "imagej", ome=dialect == "ome"
+    )
+    with writer as tiff:
         for picture, layout in zip(pictures, layouts, strict=True):
             pixels, axes, options = picture.pixels, layout.axes, dict(layout.options)
             if axes.endswith("S"):
-                extra = [EXTRASAMPLE.UNSPECIFIED] * (
-                    pixels.shape[-1] - _COLOURS[layout.photometric]
-                )
+                count = pixels.shape[-1] - _COLOURS[layout.photometric]
+                extra = [EXTRASAMPLE.UNSPECIFIED] * count
                 options["extrasamples"] = [*extra[1:], layout.alpha] if picture.has_alpha else extra
                 options["planarconfig"] = "separate" if layout.planar else "contig"
             if layout.planar:
@@ -154,6 +169,6 @@ def encode(file: BinaryIO, pictures: Sequence[Picture]) -> None:
                 pixels,
                 photometric=layout.photometric if pixels.ndim > 1 else None,
                 iccprofile=picture.profile,
-                metadata={**(layout.imagej if is_imagej and layout.imagej else {}), "axes": axes},
+                metadata={**(layout.metadata if dialect else {}), "axes": axes},
                 **options,
             )
