@@ -1,7 +1,8 @@
 """A rule as an equation in moments, split into the factors that can vanish."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cache, lru_cache
 from math import comb, prod
 from typing import Any
@@ -15,7 +16,7 @@ from asymreg.language.tree import ONE, Call, Node
 from asymreg.symbolic.expansion import specialise, to_expr
 from asymreg.symbols import lam, n
 
-_MAX_FACTORED_TERMS = 300
+_MAX_FACTORED_TERMS, _MAX_COMPARED_TERMS = 300, 40
 
 
 class MomentSymbol(sympy.Dummy):  # type: ignore[misc]
@@ -82,11 +83,41 @@ def _expanded_size(expr: Any) -> int:
 
 def are_proportional(first: Any, second: Any, values: Mapping[Any, Any]) -> bool:
     """Whether two equations in moments are one, however their sums were written."""
-    if max(_expanded_size(first), _expanded_size(second)) > 40:
+    if max(_expanded_size(first), _expanded_size(second)) > _MAX_COMPARED_TERMS:
         return False
     top, bottom = (specialise(_in_powers_of_phi(each), values) for each in (first, second))
     ratio = sympy.cancel(top / bottom)
     return not ratio.has(lam, MomentSymbol)
+
+
+def vanishes_for_constant_signal(
+    equation: Any, h2: Any, at: Any, values: Mapping[Any, Any]
+) -> bool:
+    """Whether an equation holds at λ = `at` for every n, when every h_i² is the same.
+
+    Then m² = nλφ/(1 − φ) makes each moment one in φ alone, and those may cancel as polynomials.
+    """
+
+    def in_phi_alone(moment: Moment) -> Any:
+        plain = replace(
+            moment, p=moment.p + moment.m2, q=moment.q - moment.m2, m2=Fraction(0), h2=Fraction(0)
+        )
+        return (
+            (n * lam) ** sympy.Rational(moment.m2)
+            * h2 ** sympy.Rational(moment.h2)
+            * _symbol_of(plain)
+        )
+
+    if _expanded_size(equation) > _MAX_COMPARED_TERMS:
+        return False
+    reduced = _in_powers_of_phi(
+        replace_moments(replace_moments(equation, expectation), in_phi_alone)
+    )
+    return bool(sympy.cancel(specialise(reduced.xreplace({lam: at}), values)) == 0)
+
+
+def replace_moments(expr: Any, change: Callable[[Moment], Any]) -> Any:
+    return expr.xreplace({each: change(each.moment) for each in expr.atoms(MomentSymbol)})
 
 
 def _in_powers_of_phi(expr: Any) -> Any:
@@ -98,6 +129,4 @@ def _in_powers_of_phi(expr: Any) -> Any:
         sums = [n if each.summand == ONE else _symbol_of(each) for each in pure]
         return sympy.Add(*((-1) ** k * comb(q, k) * each for k, each in enumerate(sums)))
 
-    for change in (expectation, rewritten):
-        expr = expr.xreplace({each: change(each.moment) for each in expr.atoms(MomentSymbol)})
-    return expr
+    return replace_moments(replace_moments(expr, expectation), rewritten)

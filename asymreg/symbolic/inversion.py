@@ -20,6 +20,8 @@ from asymreg.symbolic.coefficients import (
     product,
 )
 from asymreg.symbolic.envelope import Crossing, U, by_power_of_u, sign_changes, trial
+from asymreg.symbolic.equations import vanishes_for_constant_signal
+from asymreg.symbolic.expansion import specialise, to_expr
 from asymreg.symbolic.implicit import positive_root
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.scalars import Scalar
@@ -34,6 +36,8 @@ from asymreg.symbolic.series import (
     term,
 )
 from asymreg.symbolic.setting import NeedMoreTerms
+from asymreg.symbolic.tidy import term_expr
+from asymreg.symbols import i
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,20 @@ def invert(sums: ModelSums, equation: Any, crossing: Crossing) -> Root:
     order = guess.terms[0][0]
     if len(ordered) == 2:
         t = _lagrange(ordered, small * monomial(sums.setting, raised(balance[0], -1)))
-        return Root(t * monomial(sums.setting, order), equation, guess, balance)
+        t = _exact_if_it_is(sums, equation, t * monomial(sums.setting, order))
+        return Root(t, equation, guess, balance)
     start = term(_only_root(balance[1], ordered), order)
     return Root(_term_by_term(sums, equation, start), equation, guess, balance)
+
+
+def _exact_if_it_is(sums: ModelSums, equation: Any, t: Series) -> Series:
+    """Drop the remainder of a root that a constant signal makes exact."""
+    h2 = None if sums.model.h2 is None else specialise(to_expr(sums.model.h2), sums.setting.fixed)
+    if len(t.terms) != 1 or h2 is None or h2.has(i):
+        return t
+    exact = Series(t.setting, t.terms)
+    at = term_expr((exact * sums.c**-1).terms[0])
+    return exact if vanishes_for_constant_signal(equation, h2, at, t.setting.fixed) else t
 
 
 def _lagrange(dominant: list[tuple[Scalar, Coefficient]], small: Series) -> Series:

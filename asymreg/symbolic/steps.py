@@ -8,7 +8,7 @@ from asymreg.language.printing import to_latex, to_text
 from asymreg.language.rules import Rule
 from asymreg.language.tree import Call, Choice, Node
 from asymreg.symbolic.envelope import U
-from asymreg.symbolic.equations import MomentSymbol, expectation
+from asymreg.symbolic.equations import MomentSymbol, expectation, replace_moments
 from asymreg.symbolic.inversion import Root
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.results import Step
@@ -24,8 +24,7 @@ def written(formula: Node) -> tuple[str, str]:
 
 
 def rule_steps(rule: Rule, root: Root, sums: ModelSums) -> list[Step]:
-    means = {each: expectation(each.moment) for each in root.equation.atoms(MomentSymbol)}
-    equation = root.equation.xreplace(means)
+    equation = replace_moments(root.equation, expectation)
     moments = sorted(equation.atoms(MomentSymbol), key=lambda x: (-x.moment.h2, str(x.moment)))
     labels = {each: sympy.Symbol(f"S{k}") for k, each in enumerate(moments, 1)}
     if rule.kind == "minimize":

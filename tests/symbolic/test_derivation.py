@@ -143,6 +143,16 @@ def test_parameters_may_be_floats_with_all_their_digits():
     assert mpmath.almosteq(general, ar.derive("CHI/TP", model).value())
 
 
+@pytest.mark.parametrize("rule", ["TP", "TE", "EDF", "GCV", "GML"])
+def test_a_constant_signal_makes_the_first_term_exact(rule):
+    derivation = ar.derive(rule, ar.Model(signal="7"), terms=3)
+    assert (derivation.expr, derivation.remainder) == (sigma**2 / (7 * n), 0)
+
+
+def test_the_same_first_term_is_not_called_exact_where_it_is_not():
+    assert ar.derive("minimize log(RSS) + 2*sum(phi)/n", ar.Model(signal="7")).remainder != 0
+
+
 def test_a_lambda_outside_the_theorems_range_is_expanded_and_flagged():
     derivation = ar.derive("at(n^-5, EDF)", ar.Model(nu=2, c=1))
     assert derivation.expr == 1 / (3 * n**2)
