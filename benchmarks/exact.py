@@ -1,6 +1,7 @@
 """Sums and roots to many digits, beside the quickest way that mpmath gets the same digits."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 
 import mpmath
@@ -54,11 +55,13 @@ def agreeing(ours: mpmath.mpf, peer: Callable[[], mpmath.mpf]) -> Callable[[], m
     return peer
 
 
+def filter_factor(nu: mpmath.mpf, t: mpmath.mpf, i: mpmath.mpf) -> mpmath.mpf:
+    return 1 / (1 + t * i**nu)
+
+
 def sums() -> Iterator[Case]:
     for nu, t in [("1.1", "1e-6"), ("2", "1e-12"), ("3.5", "1e-6"), ("8", "1e-20")]:
-
-        def term(i: mpmath.mpf, nu=mp.mpf(nu), t=mp.mpf(t)) -> mpmath.mpf:
-            return 1 / (1 + t * i**nu)
+        term = partial(filter_factor, mp.mpf(nu), mp.mpf(t))
 
         def by_nsum(term=term) -> mpmath.mpf:
             return mp.nsum(term, [1, mp.inf], method="euler-maclaurin")

@@ -43,6 +43,11 @@ def real(value: Fraction | int | float) -> Any:
     return gmpy2.mpfr(gmpy2.mpq(*value.as_integer_ratio()) if type(value) is Fraction else value)
 
 
+def reals(values: Any) -> Any:
+    """An array of numbers at the working precision. A product is quicker than `mpfr` itself."""
+    return values.astype(object) * real(1)
+
+
 def each(function: Callable[..., Any], *arguments: Any) -> Any:
     """Apply a function to scalars, or to each element of arrays."""
     return np.frompyfunc(function, len(arguments), 1)(*arguments)

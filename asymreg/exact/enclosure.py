@@ -38,7 +38,7 @@ def enclose(
         low, high = (low, guess) if (sign > 0) == rises else (guess, high)
         guess = (low + high) / 2
 
-    extra, most = 16, 4 * bits + 1000 + 2 * problem.n.bit_length()
+    extra, most = 12, 4 * bits + 1000 + 2 * problem.n.bit_length()
     while extra <= most:
         function = Evaluator(equation, problem, bits + extra)
         with working(bits + extra + GUARD):

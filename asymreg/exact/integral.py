@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -48,7 +49,7 @@ class _Panel:
 
     values: Reals
     terms: list[Reals]
-    """Each summand's values times the weights for [−1, 1]."""
+    """Each summand's values times their weights."""
     sizes: list[float]
     errors: list[float]
     """log₂ of each summand's integral, and of its error."""
@@ -75,14 +76,19 @@ class _Panel:
 
     def measure(self, count: int) -> None:
         """The last two Chebyshev coefficients show how far the interpolant is from the summand."""
-        _, weights, ripple = clenshaw_curtis(self.degree, precision())
-        length = math.log2(self.half)
+        weights = _weights(self.half, self.degree, precision())
+        ripple, length = clenshaw_curtis(self.degree, precision())[2], math.log2(self.half)
         self.terms = [row * weights for row in self.values[:count]]
-        self.sizes = [size_of(gmpy2.fsum(row)) + length for row in self.terms]
+        self.sizes = [size_of(gmpy2.fsum(row)) for row in self.terms]
         self.errors = []
         for row in self.values[:count]:
             last = gmpy2.fsum(row[::2]) - gmpy2.fsum(row[1::2]) - (row[0] + row[-1]) / 2
             self.errors.append(size_of((abs(last) + abs(row @ ripple)) / self.degree) + length + 1)
+
+
+@lru_cache(maxsize=512)
+def _weights(half: Any, degree: int, bits: int) -> Any:
+    return clenshaw_curtis(degree, bits)[1] * half
 
 
 def integrate(
@@ -112,7 +118,7 @@ def integrate(
             panels[k] = _Panel(panel.low, middle, degree // 4)
             panels.append(_Panel(middle, panel.high, degree // 4))
             pending += [panels[k], panels[-1]]
-    rows = [np.concatenate([p.terms[row] * p.half for p in panels]) for row in range(count)]
+    rows = [np.concatenate([p.terms[row] for p in panels]) for row in range(count)]
     carried = np.hstack([panel.values[count:] for panel in panels])
     return np.array([*rows, *carried]), scale, np.logaddexp2.reduce(errors)
 

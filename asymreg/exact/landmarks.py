@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asymreg.errors import UnsupportedError
-from asymreg.exact.balls import each, real, working
+from asymreg.exact.balls import reals, working
 from asymreg.exact.factors import Factors, factorised, is_positive, pure_power, varies
 from asymreg.exact.sampling import GUARD, QUICK, Floats, Points, constant, log_sizes, logarithms
 from asymreg.language.tree import ZERO, Call, Name, Node, rewrite, walk
@@ -65,7 +65,7 @@ def _peak_width(formula: Node, difference: Call, u: float, width: float) -> floa
     """
     steps = width * 4.0 ** -np.arange(max(1, math.log(width / (1e-14 * u), 4)))
     with working(64 + GUARD):
-        points = Points(each(real, u + np.concatenate([[0], steps, -steps])), logs=True)
+        points = Points(reals(u + np.concatenate([[0], steps, -steps])), logs=True)
         centre = points[:1]
         if (
             not abs(centre.ball(difference).mid[0])

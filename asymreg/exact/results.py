@@ -12,7 +12,7 @@ from asymreg.exact.balls import Ball, bits_for, working
 from asymreg.language.inputs import as_count
 
 MAX_DIGITS = 1000
-SPARE_BITS = 12
+SPARE_BITS = 8
 """Asked of the parts beyond what is asked of the whole, so that one pass usually does."""
 
 

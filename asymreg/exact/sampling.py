@@ -12,7 +12,7 @@ import gmpy2
 import numpy as np
 from numpy.typing import NDArray
 
-from asymreg.exact.balls import BALLS, Ball, each, precision, real, size_of, working
+from asymreg.exact.balls import BALLS, Ball, each, precision, real, reals, size_of, working
 from asymreg.exact.factors import Factors, Power, is_positive
 from asymreg.language.evaluation import Arithmetic, evaluate
 from asymreg.language.tree import Call, Node
@@ -69,7 +69,7 @@ class Points:
 
     def _raised(self, exponent: Fraction) -> Any:
         if exponent.denominator == 1 and not self.are_logs:
-            return each(gmpy2.mpfr, self.given) ** exponent.numerator
+            return reals(self.given) ** exponent.numerator
         return each(gmpy2.exp, self.u * real(exponent))
 
     def _plain(self, leaf: Node) -> Any:
@@ -131,10 +131,10 @@ def logarithms(
     with working(64 + GUARD):
         if log_lam is None:
             distinct, place = np.unique(u, return_inverse=True)
-            points = Points(each(gmpy2.mpfr, distinct), logs=True)
+            points = Points(reals(distinct), logs=True)
         else:
             lam = np.broadcast_to(each(gmpy2.exp, log_lam), u.shape).ravel()
-            points = Points(each(gmpy2.mpfr, u.ravel()), logs=True, lam=lam)
+            points = Points(reals(u.ravel()), logs=True, lam=lam)
             place = np.arange(u.size)
         place = place.reshape(u.shape)
         for base, exponent in others:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import gmpy2
@@ -129,8 +130,11 @@ def solve(
     )
 
 
+_concrete = lru_cache(maxsize=64)(Model.concrete)
+
+
 def as_problem(model: object, n: object) -> Problem:
-    return Problem(as_model(model).concrete(), as_count(n, "n", MAX_N))
+    return Problem(_concrete(as_model(model)), as_count(n, "n", MAX_N))
 
 
 def estimate_quantity(quantity: Node, problem: Problem, digits: int) -> Estimate:

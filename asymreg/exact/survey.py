@@ -87,8 +87,9 @@ def _integral_nodes(form: Written, head: int, log_lam: Floats) -> tuple[Floats, 
 def _from_logs(factors: Floats, logs: Floats) -> Any:
     exponents = np.clip(np.nan_to_num(logs / math.log(2)), -1e9, 1e9)
     whole = np.floor(exponents)
-    mantissas = each(gmpy2.mpfr, factors * np.exp2(exponents - whole))
-    return each(gmpy2.mul_2exp, mantissas, whole.astype(int))
+    return (factors * np.exp2(exponents - whole)).astype(object) * each(
+        gmpy2.exp2, whole.astype(int)
+    )
 
 
 def _sums(form: Written, log_lam: Floats) -> list[Ball]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asymreg.errors import AsymregError, InputError, UnsupportedError
-from asymreg.exact.balls import each, real, working
+from asymreg.exact.balls import reals, working
 from asymreg.exact.factors import varies
 from asymreg.exact.landmarks import Landmark
 from asymreg.exact.sampling import GUARD, MAX_PRECISION, QUICK, Floats, Points, log_sizes
@@ -35,7 +35,7 @@ def tail_of(wave: Wave | None, term: Node, landmarks: list[Landmark], bits: int)
     measure = 0 if wave and not wave.has_mean else 1
 
     def log_masses(places: Floats, most: int) -> Floats:
-        points = Points(each(real, places), logs=True)
+        points = Points(reals(places), logs=True)
         return log_sizes(points.values(term, most)) + measure * places
 
     with working(64 + GUARD):

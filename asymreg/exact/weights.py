@@ -7,7 +7,7 @@ from functools import lru_cache
 import gmpy2
 import numpy as np
 
-from asymreg.exact.balls import each, real, working
+from asymreg.exact.balls import each, real, reals, working
 from asymreg.exact.sampling import Reals
 
 
@@ -19,7 +19,7 @@ def clenshaw_curtis(degree: int, bits: int) -> tuple[Reals, Reals, Reals]:
         nodes = each(gmpy2.cos, k.astype(object) * (gmpy2.const_pi() / degree))
         cosines = np.concatenate([nodes, nodes[-2:0:-1]])
         even = k[::2]
-        integrals = 2 / (1 - each(real, even.astype(object)) ** 2)
+        integrals = 2 / (1 - reals(even) ** 2)
         integrals[[0, -1]] /= 2
         half = [gmpy2.fsum(integrals * cosines[even * j % (2 * degree)]) for j in k[: len(even)]]
         weights = np.array(half + half[-2::-1]) * (real(2) / degree)
@@ -53,7 +53,7 @@ def end_correction(reach: int, bits: int) -> Reals:
             difference = np.diff(np.concatenate([[0, 0], difference, [0, 0]]), 2)
         columns = np.array([terms.sum(axis=0), terms[-1], terms[-2]]).T
     with working(bits):
-        rounded: Reals = each(real, columns)
+        rounded: Reals = reals(columns)
     return rounded
 
 

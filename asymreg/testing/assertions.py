@@ -17,7 +17,7 @@ from asymreg.model.model import Model
 from asymreg.report.exact_numbers import decimal, size_text
 from asymreg.spectrum import Spectrum
 
-_DIGITS = 18
+_FLOAT_DIGITS = 17
 _Arguments = Mapping[str, Callable[[], Any]]
 
 
@@ -68,7 +68,7 @@ def assert_lambda(
     AssertionError: CHI/EDF is 1.811447329, but the function gives 1.741101127...
     """
     __tracebackhide__ = True
-    exact = _solution(quantity, model, n, rules)
+    exact = _solution(quantity, model, n, rtol, rules)
     _compare(_call(function, _numbers(exact)), exact, rtol)
 
 
@@ -104,7 +104,7 @@ def assert_rule(
     """
     __tracebackhide__ = True
     sample = as_problem(model, n).model.sample(n, rng=0)
-    exact = _solution(as_rule(rule, rules), model, n, None)
+    exact = _solution(as_rule(rule, rules), model, n, rtol, None)
     assert sample.h2 is not None
     assert sample.sigma is not None
     mean = sample.m2 * sample.h2 + sample.sigma**2
@@ -114,9 +114,13 @@ def assert_rule(
     _compare(_call(function, arguments), exact, rtol)
 
 
-def _solution(quantity: object, model: Model, n: object, rules: NamedRules | None) -> Solution:
+def _solution(
+    quantity: object, model: Model, n: object, rtol: float, rules: NamedRules | None
+) -> Solution:
+    if not 0 < rtol < 1:
+        raise InputError(f"rtol must lie between 0 and 1, not {rtol}.")
     try:
-        return solve(quantity, model, n=n, digits=_DIGITS, rules=rules)
+        return solve(quantity, model, n=n, digits=max(10, 3 - int(math.log10(rtol))), rules=rules)
     except NoSolutionError:
         # A drawn model on which the rule has no λ says nothing about the function.
         if hypothesis.currently_in_test_context():
@@ -126,7 +130,7 @@ def _solution(quantity: object, model: Model, n: object, rules: NamedRules | Non
 
 def _numbers(exact: Solution) -> _Arguments:
     def number(name: str) -> float:
-        value = float(solve(name, exact.model, n=exact.n, digits=_DIGITS).value)
+        value = float(solve(name, exact.model, n=exact.n, digits=_FLOAT_DIGITS).value)
         if math.isinf(value):
             raise InputError(f"{name} is too large to be given to the function as a float.")
         return value
@@ -153,8 +157,6 @@ def _call(function: Callable[..., Any], offered: _Arguments) -> Any:
 
 def _compare(result: Any, exact: Solution, rtol: float) -> None:
     __tracebackhide__ = True
-    if not 0 < rtol < 1:
-        raise InputError(f"rtol must lie between 0 and 1, not {rtol}.")
     try:
         value = result if isinstance(result, mpmath.mpf) else mpmath.mpf(float(result))
     except (TypeError, ValueError):

@@ -86,15 +86,21 @@ def _verdict(hypotheses: Hypotheses) -> str:
     return f"For {hypotheses.rule}, the Theorem's hypothesis {clauses}."
 
 
+def _power_of_ten(exponent: float, _: object) -> str:
+    if abs(exponent - round(exponent)) > 1e-9 and abs(exponent) < 4:
+        return f"{10**exponent:.3g}" if exponent < 3 else f"{10**exponent:.0f}"
+    return f"$10^{{{round(exponent, 6):g}}}$"
+
+
 def _exponents(result: Convergence, ax: Axes) -> list[float]:
     """log₁₀ n, which stands in for n because n may be too large for a float."""
     ax.set_xlabel("$n$")
-    ax.xaxis.set_major_formatter(lambda exponent, _: f"$10^{{{exponent:g}}}$")
+    ax.xaxis.set_major_formatter(_power_of_ten)
     return [math.log10(size) for size in result.n]
 
 
 def _log10s(values: tuple[Any, ...], ax: Axes) -> list[float]:
-    ax.yaxis.set_major_formatter(lambda exponent, _: f"$10^{{{exponent:g}}}$")
+    ax.yaxis.set_major_formatter(_power_of_ten)
     return [float(mpmath.log10(abs(value))) if value else math.nan for value in values]
 
 
