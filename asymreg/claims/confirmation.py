@@ -49,7 +49,7 @@ def confirm(subject: Subject, atlas: Atlas[Judgement], blank: Verdict, deadline:
         b
         for each in judgements
         if isinstance(each.expander, RoughQuantities)
-        for b in finite_sums(each.expander, each.difference)
+        for b in finite_sums(each.expander, each.relevant)
     ]
     checks = [_derived(conditions, judgements), *dict.fromkeys(sampled), _agreed(checked)]
     if summed:

@@ -6,7 +6,7 @@ from asymreg.claims.statement import Kind
 from asymreg.claims.subjects import RoughQuantities, Subject
 from asymreg.errors import AsymregError, UnsupportedError
 from asymreg.symbolic.regimes import Atlas, explore
-from asymreg.symbolic.series import CONSTANT, Series, Term, compare
+from asymreg.symbolic.series import CONSTANT, Series, Term, compare, size_at
 from asymreg.symbolic.setting import Inadmissible, NeedMoreTerms, Setting
 from asymreg.symbolic.sums import Sums
 
@@ -22,6 +22,14 @@ class Judgement:
     decisive: Term | None
     """The term on whose scale the claim is decided; None if the two sides are the same."""
     expander: Sums | RoughQuantities
+
+    @property
+    def relevant(self) -> Series:
+        """The left side's first term, and any others down to the order that decides the claim."""
+        left, setting = self.left.without_zeros(len(self.left.terms)), self.left.setting
+        least = size_at(setting, self.decisive[0]) if self.decisive else None
+        count = sum(least is None or size_at(setting, order) >= least for order, _ in left.terms)
+        return Series(setting, left.terms[: max(1, count)])
 
 
 def judge(subject: Subject, seconds: float, terms: int = 1) -> Atlas[Judgement]:

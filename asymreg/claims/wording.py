@@ -8,7 +8,7 @@ from asymreg.language.printing import to_text
 from asymreg.language.tree import ZERO, folded
 from asymreg.symbolic.assembly import limit_of
 from asymreg.symbolic.results import Regime
-from asymreg.symbolic.series import Series, largest, size_at
+from asymreg.symbolic.series import Series, largest
 from asymreg.symbolic.tidy import orders_expr, term_expr
 
 
@@ -22,11 +22,8 @@ def _regime(series: Series, count: int, subject: Subject, conditions: tuple[Any,
 
 def expansion_of(judgement: Judgement, subject: Subject, conditions: tuple[Any, ...]) -> Regime:
     """The left side's series, down to the order at which the claim is decided."""
-    left, setting = judgement.left, judgement.left.setting
-    left = left.without_zeros(len(left.terms))
-    least = size_at(setting, judgement.decisive[0]) if judgement.decisive else None
-    count = sum(least is None or size_at(setting, order) >= least for order, _ in left.terms)
-    return _regime(left, max(1, count), subject, conditions)
+    left = judgement.left.without_zeros(len(judgement.left.terms))
+    return _regime(left, len(judgement.relevant.terms), subject, conditions)
 
 
 def difference_phrase(judgement: Judgement, instance: Subject) -> str:

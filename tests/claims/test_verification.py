@@ -34,6 +34,7 @@ def test_a_confirmation_says_what_is_proved_and_what_is_sampled():
     verdict = ar.verify(COROLLARY)
     assert [check.split()[0] for check in verdict.checks] == ["Proved", "Sampled:", "Sampled:"]
     assert "term by term" in verdict.checks[-1]
+    assert list(map(str, verdict.conditions)) == ["nu > 1", "b1 < oo"]
     assert len({evidence.model for evidence in verdict.evidence}) == 2
     assert pickle.loads(pickle.dumps(verdict))
 
