@@ -2,7 +2,6 @@
 
 import compileall
 import os
-import pkgutil
 import platform
 from collections.abc import Iterator
 from importlib import import_module, metadata, util
@@ -10,14 +9,14 @@ from pathlib import Path
 
 import click
 
-import benchmarks
 from benchmarks.timing import Case, Peer, measure
 
-PARTS = [
-    module.name
-    for module in pkgutil.iter_modules(benchmarks.__path__)
-    if module.name != "timing" and not module.name.startswith("_")
-]
+# Found by reading, so that --help imports no peer.
+PARTS = sorted(
+    module.stem
+    for module in Path(__file__).parent.glob("*.py")
+    if "\ndef cases(" in module.read_text(encoding="utf-8")
+)
 LIBRARIES = ["numpy", "scipy", "sympy", "mpmath", "scikit-image", "scikit-learn", "diplib"]
 COLUMNS = ["Work", "asymreg", "Beside", "Its cost", "Threads", "Ratio", "Target", "Met"]
 
