@@ -24,7 +24,7 @@ BLOCK = 2**15
 def blocks(shape: tuple[int, ...]) -> Iterator[slice]:
     """Slices of the first axis that hold about `BLOCK` numbers each."""
     step = ceil(shape[0] / max(1, round(prod(shape) / BLOCK))) or 1
-    return (slice(start, start + step) for start in range(0, shape[0], step))
+    return (slice(start, min(start + step, shape[0])) for start in range(0, shape[0], step))
 
 
 @dataclass(frozen=True, eq=False)

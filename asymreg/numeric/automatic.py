@@ -95,7 +95,7 @@ def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
 
     if alpha == start:
         return alpha, f"{rule} chose α, and the guard saw no need to raise it."
-    cause = "the noise is not white, or the PSF is off" if excess > LEVEL else "noise stood out"
+    cause = "the noise may not be white, or the PSF off" if excess > LEVEL else "noise stood out"
     return alpha, f"The guard raised α from {rule}'s {start:.3g}, because {cause}."
 
 

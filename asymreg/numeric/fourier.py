@@ -7,7 +7,14 @@ import numpy as np
 from scipy import fft
 
 from asymreg.numeric.penalties import Penalty
-from asymreg.numeric.transfer import Shape, Transfer, cutoff, half_shape, squared
+from asymreg.numeric.transfer import (
+    Shape,
+    Transfer,
+    cutoff,
+    half_shape,
+    is_mirror_symmetric,
+    squared,
+)
 from asymreg.spectrum import Array, blocks
 
 Damping = Callable[[Array, Array], Any]
@@ -46,13 +53,22 @@ def eigenvalues(
 ) -> Iterator[tuple[slice, Array, Array, Array]]:
     """Block by block: the rows, the blur's eigenvalues H, m2 = |H|², and c2."""
     transfer, roughness, least = Transfer(psf, grid), penalty.fourier(grid), cutoff(psf)
-    for rows in blocks(half_shape(grid)):
-        h = transfer[rows]
+    half = half_shape(grid)
+    # If the first axis may be reversed, its negative frequencies repeat its positive ones.
+    mirrored = len(grid) > 1 and penalty.stencil is None and is_mirror_symmetric(psf, [0])
+    distinct = grid[0] // 2 + 1 if mirrored else half[0]
+    for rows in blocks((distinct, *half[1:])):
+        h, c2 = transfer[rows], roughness(rows)
         m2 = squared(h)
         if m2.min() < least:
             passed = m2 >= least
             h, m2 = h * passed, m2 * passed
-        yield rows, h, m2, roughness(rows)
+        yield rows, h, m2, c2
+        first, stop = max(rows.start, 1), min(rows.stop, half[0] - distinct + 1)
+        if first < stop:
+            twins = slice(first - rows.start, stop - rows.start)
+            opposite = slice(half[0] - stop + 1, half[0] - first + 1)
+            yield opposite, h[twins][::-1], m2[twins][::-1], c2[twins][::-1]
 
 
 def gain(m2: Array, c2: Array, damping: Damping) -> Array:

@@ -80,14 +80,15 @@ def _varies(channel: Array) -> bool:
 def _missing(channels: Array) -> Array | None:
     if channels.dtype.kind != "f":
         return None
-    largest = float(np.maximum(-channels.min(), channels.max()))
-    if np.isfinite(largest):
-        check_scale(largest, "The image")
-        return None
+    # One quick pass settles the usual case: nothing missing, and an ordinary scale.
+    flat = channels.ravel(order="K")
+    with np.errstate(all="ignore"):
+        if 1e-200 < float(flat @ flat) < 1e200:
+            return None
     if np.isinf(channels).any():
         raise InputError("The image has infinite pixels. Set them to NaN to mark them as missing.")
     missing: Array = np.isnan(channels)
     if any(channel.all() for channel in missing):
         raise InputError("Every pixel of the image, or of one of its channels, is missing.")
     check_scale(float(np.nanmax(abs(channels))), "The image")
-    return missing
+    return missing if missing.any() else None

@@ -20,6 +20,8 @@ NEIGHBOURHOOD = 64
 SAMPLE = 2**18
 """About how many pixels of a larger image are looked at, in evenly spread tiles."""
 _TILES = 4
+_DENSE = 2**16
+"""In a larger sample, neighbourhoods start only at every other pixel along each axis."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class NoiseSample:
     @classmethod
     def of(cls, frame: Frame) -> "NoiseSample":
         shape = frame.channels.shape[1:]
-        sides = _sides(shape, SAMPLE)
+        sides = _sides(shape, max(SAMPLE // len(frame.channels), _DENSE))
         spans = [_spans(size, side) for size, side in zip(shape, sides, strict=True)]
         tiles = [channel[where].copy() for channel in frame.channels for where in product(*spans)]
         return cls(tiles, frame.psf)
@@ -45,7 +47,7 @@ class NoiseSample:
             sides = _sides(tuple(ceil(size / 2) for size in self.tiles[0].shape), most)
             leaks, masks = _masks(self.psf, sides)
             squares, count, unit = _responses(self.tiles, sides, masks)
-            if leaks.size and count >= max(4 * most, self.tiles[0].size / 20):
+            if leaks.size and count >= max(4 * most, self.tiles[0].size / 100):
                 return float(unit * np.sqrt(_intercept(leaks, squares / count, count)))
             most //= 2
         return float("nan")
@@ -122,11 +124,12 @@ def _responses(tiles: list[Array], sides: Shape, masks: Array) -> tuple[Array, i
         max((float(each.max()) - float(each.min()) for each in known if each.size), default=0) or 1
     )
     squares, count = np.zeros(masks.shape[1]), 0
+    step = 1 if sum(tile.size for tile in tiles) <= _DENSE else 2
     for tile in tiles:
-        origin = np.float64(np.fmin.reduce(tile, None))
-        patches = sliding_window_view((tile - origin) / unit, sides).reshape(-1, len(masks))
-        responses = patches @ masks
-        responses = responses[~np.isnan(responses).any(axis=1)]
+        values = (tile - np.float64(np.fmin.reduce(tile, None))) / unit
+        patches = sliding_window_view(values, sides)[(slice(None, None, step),) * tile.ndim]
+        responses = patches.reshape(-1, len(masks)) @ masks
+        responses = responses[~np.isnan(responses[:, :1]).any(axis=1)]
         squares += np.einsum("ij,ij->j", responses, responses)
         count += len(responses)
     return squares, count, unit

@@ -1,5 +1,6 @@
 """The eigenvalues of a convolution, in the Fourier basis or the cosine basis of a grid."""
 
+from collections.abc import Iterable
 from itertools import product
 from math import prod
 
@@ -91,10 +92,10 @@ class Transfer:
         return np.asarray(values.view(self.values.dtype).reshape(-1, *self.shape[1:]))
 
 
-def is_mirror_symmetric(kernel: Array) -> bool:
-    """Whether reversing any one axis leaves a kernel as it is, to rounding."""
+def is_mirror_symmetric(kernel: Array, axes: Iterable[int] | None = None) -> bool:
+    """Whether reversing any one of these axes, or of all, leaves a kernel as it is, to rounding."""
     kernel = centred(kernel)
-    gaps = (abs(kernel - np.flip(kernel, axis)).sum() for axis in range(kernel.ndim))
+    gaps = (abs(kernel - np.flip(kernel, axis)).sum() for axis in axes or range(kernel.ndim))
     return all(gap <= CUTOFF * abs(kernel).sum() for gap in gaps)
 
 

@@ -31,7 +31,7 @@ def test_a_named_rule_gets_no_guard_and_auto_says_when_it_uses_one(photograph):
     image = NOISES["correlated, σ = 2"][0](clean, np.random.default_rng(0))
     plain, guarded = ar.restore(image, "disk:3", "GML"), ar.restore(image, "disk:3")
     assert gain(plain, image, truth) < 0 < gain(guarded, image, truth)
-    assert "not white" in guarded.reason
+    assert "not be white" in guarded.reason
 
 
 def test_white_noise_leaves_the_guard_idle(blurred):
