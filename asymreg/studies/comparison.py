@@ -22,9 +22,10 @@ from asymreg.spectrum import Spectrum
 from asymreg.studies import subjects, trial
 from asymreg.studies.fitting import fit_model
 from asymreg.studies.results import CLOSE, Comparison, Experiment, Row
+from asymreg.studies.subjects import AUTO
 from asymreg.studies.synthetic import synthetic
 from asymreg.studies.theory import YARDSTICK, Theory, attempt, number, theorem_ratio
-from asymreg.studies.trial import AUTO, Contender
+from asymreg.studies.trial import Contender
 
 MODEL_SIDE = 256
 LEAST_SIDE, MOST_SIDE = 8, 4096
@@ -135,9 +136,10 @@ def _contenders(rules: object, blurred: bool) -> list[Contender]:
     """The standard rules, then the user's, then `auto` if it is wanted."""
     has_auto = blurred
     if not isinstance(rules, Mapping):
-        listed = [] if rules is None or rules in ([], ()) else subjects.several(rules)
-        rules = [each for each in listed if str(each).strip().lower() != AUTO]
-        has_auto |= len(rules) < len(listed)
+        is_empty = rules is None or (isinstance(rules, list | tuple) and not rules)
+        listed = [] if is_empty else subjects.several(rules)
+        rules = [each for each in listed if not subjects.is_auto(each)]
+        has_auto = blurred or len(rules) < len(listed)
     standard = [*filter(_needs_no_truth, PAPER_RULES), BUILT_IN["GML"]] if blurred else PAPER_RULES
     stated = subjects.as_rules(rules, beside=standard) if rules else standard
     for rule in stated:
@@ -147,7 +149,7 @@ def _contenders(rules: object, blurred: bool) -> list[Contender]:
             )
         if blurred and not _needs_no_truth(rule):
             raise InputError(f"{rule.label} needs the truth, which a blurred picture lacks.")
-    return [*stated, *[AUTO] * has_auto]
+    return [*stated, AUTO] if has_auto else [*stated]
 
 
 def _needs_no_truth(rule: Rule) -> bool:

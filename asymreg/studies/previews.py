@@ -23,20 +23,30 @@ class Panel:
 
 
 class Previewer:
-    """Reduces pictures alike, and takes from each the patch where the first is busiest."""
+    """Reduces pictures alike, and takes from each the patch where the first is busiest.
 
-    def __init__(self, channels: Array) -> None:
+    `inks` are the values of no ink and of full ink, if the channels are CMYK.
+    """
+
+    def __init__(self, channels: Array, inks: tuple[float, float] | None = None) -> None:
+        self.inks = inks
         first = _flat(channels)
         is_large = first.ndim == 3 and max(first.shape[:2]) > 2 * DETAIL_SIDE
         self.patch = _busiest(first) if is_large else None
 
     def __call__(self, label: str, channels: Array) -> Panel:
-        pixels = _flat(channels)
+        pixels = _flat(channels if self.inks is None else _as_rgb(channels, *self.inks))
         detail = None if self.patch is None else pixels[self.patch].astype(np.float32)
         if pixels.ndim == 2:
             return Panel(label, pixels[:: math.ceil(len(pixels) / LONGEST_SIGNAL)].copy(), None)
         step = math.ceil(max(pixels.shape[:2]) / LONGEST_SIDE)
         return Panel(label, _block_means(pixels, step), detail)
+
+
+def _as_rgb(cmyk: Array, none: float, full: float) -> Array:
+    """What each ink and the black let through, with no colour profile."""
+    passed = (np.subtract(full, cmyk, dtype=np.float32) / (full - none or 1)).clip(0, 1)
+    return none + (full - none) * passed[:3] * passed[3]
 
 
 def _flat(channels: Array) -> Array:

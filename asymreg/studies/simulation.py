@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from numbers import Real
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -194,7 +195,10 @@ def simulate(
 def _problems(
     scenes: object, psf: object, sigma: object, sizes: object, penalty: object, axis: int | None
 ) -> Iterator[tuple[Setting, Diagonal]]:
-    is_list = isinstance(scenes, list | tuple | set)
+    # Lists of numbers, or of lists, spell out one picture.
+    is_list = isinstance(scenes, list | tuple | set) and not any(
+        isinstance(each, list | tuple | Real) for each in scenes
+    )
     sources = subjects.several(scenes) if is_list else [scenes]
     if scenes is None:
         sources = list(subjects.PAPER_EXPERIMENTS)

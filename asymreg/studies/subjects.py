@@ -17,6 +17,7 @@ from asymreg.numeric.choice import search_for
 from asymreg.numeric.frames import Frame, as_frame
 from asymreg.spectrum import Array, as_magnitude
 
+AUTO = "auto"
 UNNAMED = "The picture"
 SCENE_SIDE = 128
 MAX_VALUES = 200 * 10**6
@@ -55,6 +56,7 @@ class Subject:
     """The values of black and of white."""
     paper: PaperExperiment | None = None
     """What the paper did with this scene, if it is one of the four."""
+    is_cmyk: bool = False
 
     @property
     def pixels(self) -> Array:
@@ -84,13 +86,15 @@ def as_subject(
     source: object, psf: object, size: int | None = None, channel_axis: int | None = None
 ) -> Subject:
     """From a scene's name, a file or an array. `size` is a scene's side, or a central crop's."""
-    name, paper, depth = UNNAMED, None, None
+    name, paper, depth, is_cmyk = UNNAMED, None, None, False
     if isinstance(source, str) and source.upper() in scenes.SCENES and not Path(source).is_file():
         name, paper = source.upper(), PAPER_EXPERIMENTS[source.upper()]
         pixels, depth = scenes.scene(name, size or SCENE_SIDE), np.dtype(np.uint8)
     elif isinstance(source, str | os.PathLike):
+        if isinstance(source, str) and source.isalpha() and not Path(source).exists():
+            raise InputError(f"{source} is neither a file nor one of {', '.join(scenes.SCENES)}.")
         picture = reading.load(source)[0]
-        name, pixels = Path(source).name, picture.colours
+        name, pixels, is_cmyk = Path(source).name, picture.colours, picture.is_cmyk
         if channel_axis is None and len(picture.channel_axes) == 1:
             (channel_axis,) = picture.channel_axes
     else:
@@ -98,7 +102,7 @@ def as_subject(
     if psf is None:
         psf = paper.psf if paper else DEFAULT_PSF
     frame = as_frame(pixels, psf, channel_axis)
-    if frame.channels.dtype.kind == "u" and _is_opaque_alpha(frame.channels):
+    if frame.channels.dtype.kind == "u" and not is_cmyk and _is_opaque_alpha(frame.channels):
         frame = replace(frame, channels=frame.channels[:-1])
     if size is not None:
         frame = as_frame(_cropped(frame, size, name), frame.psf, frame.channel_axis)
@@ -109,7 +113,8 @@ def as_subject(
         )
     is_named = isinstance(psf, str | os.PathLike)
     psf_name = Path(psf).name if is_named else f"a {shape_text(frame.psf.shape)} PSF"  # type: ignore[arg-type]
-    return Subject(name, psf_name, frame, _limits(frame.channels, depth or pixels.dtype), paper)
+    limits = _limits(frame.channels, depth or pixels.dtype)
+    return Subject(name, psf_name, frame, limits, paper, is_cmyk)
 
 
 def _is_opaque_alpha(channels: Array) -> bool:
@@ -140,12 +145,19 @@ def several(given: object) -> list[Any]:
     return items
 
 
+def is_auto(rule: object) -> bool:
+    return str(rule).strip().lower() == AUTO
+
+
 def as_rules(given: object, beside: Iterable[Rule] = ()) -> tuple[Rule, ...]:
     """Distinct rules with distinct labels, from one rule, a list, or a mapping from names."""
     if isinstance(given, Mapping):
         rules = [as_rule(rule).named(name) for name, rule in given.items()]
     else:
-        rules = [as_rule(rule) for rule in several(given)]
+        listed = several(given)
+        if any(map(is_auto, listed)):
+            raise InputError("auto is not a formula, so only compare and restore can use it.")
+        rules = [as_rule(rule) for rule in listed]
     unnamed = [k for k, rule in enumerate(rules) if rule.name == "RULE"]
     for number, k in enumerate(unnamed if len(unnamed) > 1 else (), 1):
         rules[k] = rules[k].named(f"RULE{number}")

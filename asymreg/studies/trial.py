@@ -18,12 +18,11 @@ from asymreg.spectrum import Array, Spectrum
 from asymreg.studies.diagonal import Diagonal
 from asymreg.studies.previews import Panel, Previewer
 from asymreg.studies.results import Experiment, Row, Setup
-from asymreg.studies.subjects import Subject
+from asymreg.studies.subjects import AUTO, Subject
 from asymreg.studies.theory import attempt
 from asymreg.studies.window import ErrorCurve, traced
 
 TRUTH, DATA, NO_SMOOTHING = "truth", "data", "no smoothing"
-AUTO = "auto"
 
 Contender = Rule | str
 """A rule, or `AUTO`."""
@@ -96,7 +95,8 @@ class _Trial:
 
     def __init__(self, subject: Subject, problem: Deblurring, truth: Array | None) -> None:
         self.subject, self.problem, self.truth = subject, problem, truth
-        self.preview = Previewer(problem.frame.channels if truth is None else truth)
+        inks = subject.limits if subject.is_cmyk else None
+        self.preview = Previewer(problem.frame.channels if truth is None else truth, inks)
         self.shown = {} if truth is None else {TRUTH: self.preview(TRUTH, truth)}
 
     def setup(self) -> Setup:

@@ -8,6 +8,7 @@ import sys
 import matplotlib.figure
 import numpy as np
 import pytest
+from PIL import Image
 from skimage import data
 
 import asymreg as ar
@@ -113,6 +114,11 @@ def test_a_rule_with_no_root_shows_as_such_and_the_rest_go_on(on_photo):
     assert "NEVER has no root on these data" in words(on_photo)
 
 
+def test_rules_may_come_as_an_array():
+    rows = ar.compare(PHOTO[:32, :32], "B1", rules=np.array(["GML", "auto"])).rows
+    assert [row.rule for row in rows[5:]] == ["GML", "auto"]
+
+
 def test_a_blur_far_from_a_power_law_is_reported():
     comparison = ar.compare(data.camera(), "gaussian:2", sigma=2, penalty="identity", size=200)
     assert by_rule(comparison.experiments[0])["TE"].miss > 1.5
@@ -157,6 +163,16 @@ def test_a_16_bit_file_with_alpha_gives_the_result_of_its_colours(tmp_path):
         [row.lam for row in plain.rows], rel=1e-6
     )
     assert "<b>" not in present.page(deep)
+
+
+@pytest.mark.parametrize("suffix", ["tif", "jpg"])
+def test_a_cmyk_file_is_shown_in_its_own_colours(tmp_path, suffix):
+    inks = np.dstack([255 - data.astronaut()[::8, ::8], data.camera()[::8, ::8] // 2])
+    Image.frombytes("CMYK", (64, 64), inks.tobytes()).save(path := tmp_path / f"print.{suffix}")
+    (experiment,) = ar.compare(path, "B1").experiments
+    assert experiment.setup.channels == 4
+    with Image.open(path) as image:
+        assert abs(experiment.panels[0].whole - np.asarray(image.convert("RGB"))).max() <= 1
 
 
 def test_an_arrays_opaque_alpha_is_no_channel():

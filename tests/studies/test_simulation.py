@@ -110,6 +110,14 @@ def test_a_study_pickles_saves_and_plots(tmp_path):
     assert float(rows[0]["lam"]) == study.records[0]["lam"]
 
 
+def test_nested_lists_are_one_picture():
+    picture = ar.images.scene("PLANES", 16)
+    listed, array = (
+        ar.simulate(each, "B1", rules="GCV", draws=2) for each in (picture.tolist(), picture)
+    )
+    assert listed.records == array.records
+
+
 def test_progress_is_counted():
     seen = []
     with tracked_by(lambda items, what, total: seen.append(total) or items):
@@ -133,6 +141,8 @@ def test_progress_is_counted():
         ({"scenes": np.ones((20, 20))}, "flat"),
         ({"scenes": np.eye(20), "sizes": 64}, "too small"),
         ({"scenes": "missing.png"}, "missing.png"),
+        ({"scenes": "GALAXI"}, "neither a file nor one of GALAXY"),
+        ({"rules": ["GCV", "auto"]}, "auto is not a formula"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(arguments, message):
