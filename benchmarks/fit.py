@@ -1,14 +1,19 @@
 """How near the fitted theory comes to the deterministic λ of real spectra.
 
-`python -m benchmarks.fit` prints the accuracy, in about a minute. As a part of `python -m
-benchmarks` it times one fit.
+`python -m benchmarks.fit` prints the accuracy on the pictures with which the fit was designed, in
+about a minute. `python -m benchmarks.fit FOLDER` prints it for pictures and blurs that had no part
+in that; the folder holds the camera-shake set of Levin et al., as `sceneJ_shakeK.npz` with the
+arrays `sharp` and `psf`. As a part of `python -m benchmarks` it times one fit.
 """
 
 import itertools
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from skimage import color, data
+from sklearn.datasets import load_sample_images
 
 import asymreg as ar
 from asymreg.language.builtin import BUILT_IN
@@ -29,6 +34,12 @@ BLURS = {
     "motion": ["motion:9,0", "motion:21,60"],
 }
 SIGMAS = (1, 2, 7)
+UNSEEN_BLURS = {
+    "Gaussian": ["gaussian:1", "gaussian:2.2", "gaussian:4.5"],
+    "disk, box": ["disk:2", "disk:4.5", "disk:9", "box:4", "box:11"],
+    "motion": ["motion:6,20", "motion:13,45", "motion:17,90", "motion:29,110"],
+}
+UNSEEN_SIGMAS = (0.5, 3, 10)
 
 
 def pictures() -> Iterator[np.ndarray]:
@@ -38,7 +49,15 @@ def pictures() -> Iterator[np.ndarray]:
         yield 255 * color.rgb2gray(pixels) if pixels.ndim == 3 else pixels
 
 
-def spectrum_of(truth: np.ndarray, psf: str, sigma: float) -> ar.Spectrum:
+def unseen(folder: Path) -> tuple[list[np.ndarray], dict[str, list]]:
+    """Two scenes and eight measured shakes from the folder, and scikit-learn's photographs."""
+    truths = [255 * np.load(folder / f"scene{j}_shake1.npz")["sharp"] for j in (1, 2)]
+    truths += [255 * color.rgb2gray(pixels) for pixels in load_sample_images().images]
+    shakes = [np.load(folder / f"scene1_shake{k}.npz")["psf"] for k in range(1, 9)]
+    return truths, UNSEEN_BLURS | {"camera shake": shakes}
+
+
+def spectrum_of(truth: np.ndarray, psf: object, sigma: float) -> ar.Spectrum:
     return ar.Deblurring(truth, psf, sigma=sigma, truth=truth, boundary="periodic").spectrum
 
 
@@ -67,16 +86,18 @@ def line(label: str, misses: np.ndarray) -> str:
     )
 
 
-def main() -> None:
+def report(
+    truths: Sequence[np.ndarray], blurs: Mapping[str, list], sigmas: Sequence[float]
+) -> None:
     print(f"Share of cases within a factor {CLOSE}, and the median error.\n")
     print(f"| Blur | Cases | {' | '.join(f'{name}/TP' for name in RULES)} | All three |")
     print("| --- " * (len(RULES) + 3) + "|")
     found = []
-    for family, psfs in BLURS.items():
+    for family, psfs in blurs.items():
         # The levels of noise take turns, so that each picture and each blur meets them all.
-        settings = itertools.product(enumerate(pictures()), enumerate(psfs))
+        settings = itertools.product(enumerate(truths), enumerate(psfs))
         misses = [
-            factors(spectrum_of(truth, psf, SIGMAS[(j + k) % len(SIGMAS)]))
+            factors(spectrum_of(truth, psf, sigmas[(j + k) % len(sigmas)]))
             for (j, truth), (k, psf) in settings
         ]
         print(line(family, np.array(misses)[:, 0]), flush=True)
@@ -91,4 +112,7 @@ def cases() -> Iterator[Case]:
 
 
 if __name__ == "__main__":
-    main()
+    if len(sys.argv) > 1:
+        report(*unseen(Path(sys.argv[1])), UNSEEN_SIGMAS)
+    else:
+        report(list(pictures()), BLURS, SIGMAS)
