@@ -65,7 +65,10 @@ def size_of(values: Any) -> Any:
 
 
 class Ball:
-    """A value `mid` that is wrong by at most 2^`noise`, its last rounding included."""
+    """A value `mid` that is wrong by at most 2^`noise`, its last rounding included.
+
+    `noise` is NaN where more precision cannot help, because something on the way has overflowed.
+    """
 
     __slots__ = ("mid", "noise", "size")
 
@@ -90,7 +93,7 @@ class Ball:
 
     def _if_signed(self, noise: Any) -> Any:
         """A first-order bound, which holds only where this ball keeps clear of zero."""
-        return np.where(self.has_sign, noise, np.where(self.noise == -math.inf, -math.inf, np.inf))
+        return np.where(self.has_sign, noise, np.where(np.isfinite(self.noise), np.inf, self.noise))
 
     def _giving(self, mid: Any, relative_noise: Any) -> Ball:
         return Ball(mid, self._if_signed(size_of(mid) + relative_noise))
@@ -126,8 +129,9 @@ def _exponential(function: Callable[[Any], Any], floor: float) -> Callable[[Ball
     def apply(x: Ball) -> Ball:
         mid = each(function, x.mid)
         noise = np.maximum(size_of(mid), floor) + x.noise + 2
-        is_vanishing = x.has_sign & (x.mid < 0) & (x.size > 32)
-        return Ball(mid, np.where(x.noise < 0, noise, np.where(is_vanishing, -math.inf, np.inf)))
+        is_out_of_range = x.has_sign & (x.size > 29) & ~np.isfinite(size_of(mid))
+        noise = np.where(x.noise >= 0, np.inf, noise)
+        return Ball(mid, np.where(is_out_of_range, np.where(x.mid < 0, -np.inf, np.nan), noise))
 
     return apply
 

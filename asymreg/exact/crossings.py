@@ -24,7 +24,7 @@ RESOLUTION = 0.03
 _CANCELLING_REACH = 300.0
 _SHARP_REACH = math.log(3000)
 _MARGIN = 0.9
-_RIPPLES = 200
+_RIPPLES, _MAX_DOUBTS = 60, 24
 _MAX_POINTS = 20_000
 
 
@@ -120,11 +120,13 @@ def _doubts(x: Floats, signs: Floats, problem: Problem) -> list[int]:
             continue
         # Past the spectrum's ends the formula is a short power series, and one look will do.
         inside = run[(x[run] > last - _MARGIN) & (x[run] < first + _MARGIN)]
-        chosen += inside[:: 1 + len(inside) // 24].tolist()
+        chosen += inside[:: 1 + len(inside) // _MAX_DOUBTS].tolist()
         chosen += [run[0]] * bool(x[run[0]] <= last - _MARGIN) + [run[-1]] * bool(
             x[run[-1]] >= first + _MARGIN
         )
-    return chosen
+    # A steep spectrum has a doubtful plateau after every direction. The first ones matter most.
+    far, near = chosen[:-_MAX_DOUBTS], chosen[-_MAX_DOUBTS:]
+    return far[:: 1 + len(far) // _MAX_DOUBTS] + near
 
 
 def sign_at(formula: Node, problem: Problem, log_lam: float) -> float:

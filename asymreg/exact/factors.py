@@ -129,6 +129,12 @@ def _collect(node: Node, exponent: Fraction, powers: dict[Node, Fraction]) -> No
             if isinstance(rate, Number):
                 node, exponent = Call("exp", (product(factors),)), exponent * rate.value
             powers[node] += exponent
+        case Call("+", (rest, Call("exp", (g,))) | (Call("exp", (g,)), rest)) if (
+            varies(g) and is_positive(g) and isinstance(rest, Number) and rest.value > 0
+        ):
+            # Likewise exp(i)/(1 + exp(2i)) would be ∞/∞.
+            _collect(Call("exp", (g,)), exponent, powers)
+            powers[ONE + rest * Call("exp", (-g,))] += exponent
         case _:
             powers[node] += exponent
 

@@ -73,6 +73,8 @@ def _at_indices(series: Series, indices: Indices) -> Reals:
         index = indices.given[int(np.argmax(bad))]
         if series.n is not None and index > series.n:
             raise TooRoughError(series.n)
+        if index > MAX_DIRECT_TERMS:
+            raise UnsupportedError("A sum's last terms overflow, or have no real value.")
         raise InputError(f"A sum has no finite real term at i = {index}.")
     return values
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from asymreg.errors import NoSolutionError, UnsupportedError
 from asymreg.exact.balls import Ball, real, working
-from asymreg.exact.crossings import DEEPEST, Crossing, Signs, find_crossings
+from asymreg.exact.crossings import DEEPEST, RESOLUTION, Crossing, Signs, find_crossings
 from asymreg.exact.enclosure import enclose
 from asymreg.exact.results import settled
 from asymreg.exact.summands import Problem
@@ -75,11 +75,20 @@ def _by_depth(rule: Rule, problem: Problem, minima: tuple[Crossing, ...]) -> lis
     if len(minima) < 2:
         return list(minima)
     criterion, equation = deterministic(rule.criterion, problem), _equation(rule, problem)
-    signs, logs, errors = survey(criterion, problem, np.array([each.guess for each in minima]))
-    with working(64 + problem.n.bit_length()):
-        # A guess is off its minimum by little, but how much that raises it is not known here.
-        values = [s * gmpy2.exp(log) for s, log in zip(np.nan_to_num(signs), logs, strict=True)]
-        slack = [abs(v) / 20 + gmpy2.exp(e + 3) for v, e in zip(values, errors, strict=True)]
+    low, high, guesses, _ = np.array(minima).T
+    signs, logs, errors = survey(criterion, problem, guesses)
+    # A guess misses its minimum by less than its bracket's width times the slope at the ends.
+    slopes = np.fmax.reduce(
+        [*survey(equation, problem, low)[1:], *survey(equation, problem, high)[1:]]
+    )
+    rise = np.where(high - low > RESOLUTION, np.inf, slopes)
+    doubts = np.nan_to_num(np.max([rise, errors + 3, logs - 25], axis=0), nan=np.inf)
+    with working(64):
+        values = [
+            s * gmpy2.exp(log) for s, log in zip(np.nan_to_num(signs).tolist(), logs, strict=True)
+        ]
+        slack = [gmpy2.exp(doubt) for doubt in doubts]
+        floors, ceilings = np.subtract(values, slack), np.add(values, slack)
         order = sorted(range(len(minima)), key=values.__getitem__)
 
     def depth(k: int, bits: int) -> Ball | None:
@@ -93,7 +102,7 @@ def _by_depth(rule: Rule, problem: Problem, minima: tuple[Crossing, ...]) -> lis
 
     best = None
     for k in order:
-        if best is not None and values[k] - slack[k] > values[best] + slack[best]:
+        if best is not None and floors[k] > ceilings[best]:
             continue
         if _root(equation, problem, minima[k], 54) is None:
             continue

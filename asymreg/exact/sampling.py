@@ -101,6 +101,7 @@ class Points:
         pending, ball, tried = np.arange(len(self)), self.ball(formula), precision()
         while True:
             is_known = (ball.known_bits >= bits - GUARD) | (ball.noise == -math.inf)
+            is_known |= np.isnan(ball.noise) & ~np.isnan(ball.size)
             values[pending[is_known]] = ball.mid[is_known]
             # A NaN that twice the precision does not mend is no effect of rounding.
             is_open = ~is_known & ((tried == bits) | ~np.isnan(ball.size) | (ball.noise == np.inf))

@@ -12,6 +12,7 @@ from typing import Any
 import gmpy2
 import numpy as np
 
+from asymreg.errors import UnsupportedError
 from asymreg.exact.balls import Ball, each, working
 from asymreg.exact.landmarks import Landmark, graded, where_equal
 from asymreg.exact.sampling import GUARD, Floats, log_sizes, logarithms
@@ -116,6 +117,8 @@ def _sums(form: Written, log_lam: Floats) -> list[Ball]:
         if r:
             logs += r * np.where(excess < -30, excess, np.log(log_over_psi))
         top = logs.max(axis=1)
+        if np.isnan(top).all() and not form.weights_hold_lam:
+            raise UnsupportedError("A sum's terms overflow, or have no real value, at some i.")
         terms = np.exp(np.maximum(logs - top[:, None], -700))
         *_, weights, mean = _whole_indices(problem, wave, slowest)
         weights = np.concatenate([weights, np.full(nodes.shape[1], mean)])

@@ -46,7 +46,8 @@ class Convergence(Plotted):
         The expansion at each n, and predicted/exact − 1. They are empty if there is none.
     rate, derived_rate
         The r for which the gap falls like n^−r: between the last two sizes, and according to the
-        expansion's remainder. With no expansion, `rate` is that of `trend`.
+        expansion's remainder. With no expansion, `rate` is that of `trend`. It is None if the gap
+        changes sign there, or is too small to measure.
     within
         For 0.1 and 0.01, the n (to two figures) from which the leading term stays that close to
         the exact value at every size tried; None if that is not so by n = 10^1000.

@@ -49,6 +49,7 @@ def test_a_drawn_model_agrees_with_direct_summation(rule, model, n, term_by_term
         ("EDF", {"nu": 2, "signal": "(2+sin(i))/i^2"}),
         ("TP", {"nu": 2, "signal": "(1+(-1)^i)*cos(i/2)^2"}),
         ("TP", {"nu": 2, "signal": "1-cos(1/i^3)"}),
+        ("GCV", {"spectrum": "exp(-i^2)", "signal": "i^-2"}),
         ("CHI", {"nu": 2, "signal": "i^-8 + exp(-(i-700)^2/50)", "sigma": 0.001}),
         ("TP", {"nu": 20, "signal": "i^15", "sigma": 1e-4}),
         ("GCV", {"nu": 300, "signal": "i^-2"}),
@@ -70,6 +71,13 @@ def test_the_error_estimate_covers_the_true_error_at_huge_n(signal, nu, n, mp):
     model = ar.Model(nu=nu, signal=signal)
     rough, fine = (ar.solve("CHI/GCV", model, n=n, digits=digits) for digits in (12, 40))
     assert abs(mp.convert(rough.value) / fine.value - 1) <= rough.error < 1e-12
+
+
+@pytest.mark.parametrize("signal", ["1/(1 + exp(i - 50))", "exp(i)/(1 + exp(2*i))", "1/Gamma(i)"])
+def test_a_signal_whose_parts_overflow_far_out_has_its_right_sum(signal, term_by_term, mp):
+    model = ar.Model(nu=2, signal=signal)
+    total = ar.solve("at(TP, sum(h2))", model, n=10**30).value
+    assert abs(mp.fsum(term_by_term(model, 200).h2) / total - 1) < 1e-30
 
 
 def test_300_digits_of_a_closed_form_are_right():
