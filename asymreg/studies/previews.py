@@ -46,7 +46,8 @@ class Previewer:
 def _as_rgb(cmyk: Array, none: float, full: float) -> Array:
     """What each ink and the black let through, with no colour profile."""
     passed = (np.subtract(full, cmyk, dtype=np.float32) / (full - none or 1)).clip(0, 1)
-    return none + (full - none) * passed[:3] * passed[3]
+    rgb: Array = none + (full - none) * passed[:3] * passed[3]
+    return rgb
 
 
 def _flat(channels: Array) -> Array:
