@@ -198,11 +198,11 @@ def double() -> None:
             )
 
         chosen = twice()
-        start = chosen.alpha_noise, chosen.alpha_blur
+        start = chosen.alpha_noise or 0.01, chosen.alpha_blur
         best = greatest(lambda *alphas: psnr(twice(*alphas), case.truth, 255), *start)
         return [
             psnr(chosen, case.truth, 255) - single(rule="GCV"),
-            best - greatest(lambda alpha: single(alpha=alpha), chosen.alpha_noise),
+            best - greatest(lambda alpha: single(alpha=alpha), start[0]),
         ]
 
     def row(name: str, truths: list[np.ndarray]) -> list[object]:

@@ -4,11 +4,11 @@ Those rules take whatever is not white for the scene, and then smooth far too li
 guard against that, and they only ever raise α.
 
 1. Where the blur has wiped out the scene only noise is left, and that floor should be level. If it
-   is higher at low frequencies, raise α with it.
+   is higher at low frequencies, raise α with it. This step leaves stacks alone.
 2. If it is much higher, move to the α that leaves the whitest residual.
 3. Move on to the α at which the restoration, in the band where the filter cuts off, is quietest
-   beside a typical photograph. Amplified noise is loud. If step 2 was not needed, this must win
-   by a margin.
+   beside a typical photograph. Amplified noise is loud. If the floor is nearly level, this must
+   win by a margin.
 
 The constants were fitted to the development set of `benchmarks/quality.py`.
 """
@@ -32,16 +32,16 @@ from asymreg.spectrum import Array, Spectrum, Terms
 LEAST, MOST = 1e-12, 1e12
 """The α for data in which GML finds no noise, and for data in which it finds nothing else."""
 
-LEVEL, UNEVEN = 0.1, 0.33
-"""The floor's excess at low frequencies, as a logarithm, past which steps 1 and 2 act."""
+LEVEL, SUSPECT, UNEVEN = 0.1, 0.2, 0.33
+"""The floor's excess, as a logarithm, past which step 1 acts, 3 needs no margin, and 2 acts."""
 LEVERAGE, MOST_LIFT = 15, 6
 """Step 1 raises α by this power of the excess over LEVEL, and by at most this factor."""
 WHITER = 0.1
 """What step 2 must gain, in the logarithm of the residual's unevenness."""
 QUIETER = 0.2
-"""What step 3 must gain, in the logarithm of the loudness, if step 2 was not needed."""
-CHEAP, PRICE = 5e-5, 0.012
-"""Past α = CHEAP, step 3 pays PRICE·log²(α/CHEAP), lest it take a fine texture for noise."""
+"""What step 3 must gain, in the logarithm of the loudness, if the floor is nearly level."""
+CHEAP, PRICE = 5e-5, 0.015
+"""Past α = CHEAP, step 3 pays about PRICE·log²(α/CHEAP), lest it take texture for noise."""
 FURTHEST = 100.0
 """Neither step goes past this α, at which the penalty alone halves waves 20 pixels long."""
 FAINT = 1 / 8
@@ -82,15 +82,15 @@ def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
     alpha = start
 
     excess = _floor_excess(terms, seen, start)
-    level = not excess > UNEVEN
-    if not level:
+    if excess > UNEVEN:
         alpha = _lowest_above(alpha, *_scanned(_UNEVENNESS, spectrum), WHITER)
     alphas, loudness = _scanned(_LOUDNESS, spectrum)
-    cost = loudness + PRICE * np.log(alphas / CHEAP).clip(min=0) ** 2
-    quietest = _lowest_above(alpha, alphas, cost, QUIETER if level else 0.0)
+    cost = loudness + _price(terms) * np.log(alphas / CHEAP).clip(min=0) ** 2
+    quietest = _lowest_above(alpha, alphas, cost, 0.0 if excess > SUSPECT else QUIETER)
     if quietest > alpha:
         alpha = max(alpha, min(quietest, _last_useful(spectrum, quietest)))
-    if excess > LEVEL:
+    # A microscope's PSF wipes out a cone of low frequencies, into which the scene leaks.
+    if excess > LEVEL and terms.m2.ndim < 3:
         alpha = max(alpha, start * min(float(np.exp(LEVERAGE * (excess - LEVEL))), MOST_LIFT))
 
     if alpha == start:
@@ -150,6 +150,13 @@ def _floor_excess(terms: Terms, seen: Array, alpha: float) -> float:
         # In a small picture few frequencies are low, and their mean is uncertain.
         doubt = np.sqrt(2 * np.sum(low**2 / terms.count) / terms.channels) / low.sum()
         return float(np.log(at_low / at_all) - max(2 * doubt - LEVEL, 0))
+
+
+def _price(terms: Terms) -> float:
+    """Less for a wide blur, which leaves no fine texture to lose."""
+    lost = terms.c2[terms.m2 < 0.05]
+    first_lost = float(lost.min()) ** 0.25 if lost.size and terms.m2.ndim < 3 else 1.0
+    return PRICE * float(max(first_lost, 0.2) ** 0.4)
 
 
 def _last_useful(spectrum: Spectrum, alpha: float) -> float:

@@ -66,7 +66,7 @@ def _by_svd(matrix: Array, targets: Array, most_rank: int, noise: float) -> Cano
     rows, columns = matrix.shape
     if rows > 2 * columns:
         # The triangle of a QR factorisation holds the same problem in fewer rows.
-        triangle = np.linalg.qr(np.hstack([matrix, targets]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.hstack([matrix, targets]), mode="r"))
         matrix, targets = triangle[:, :columns], triangle[:, columns:]
     v, m, ut = np.linalg.svd(matrix.T, full_matrices=False)
     rank = min(most_rank, int((m > noise + EPSILON * max(rows, columns) * m.max(initial=0)).sum()))

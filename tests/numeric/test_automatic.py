@@ -65,6 +65,16 @@ def test_auto_answers_even_for_pure_noise_and_for_no_noise(photograph):
     assert psnr(ar.restore(clean.image, clean.psf, boundary="periodic"), clean.truth, 255) > 60
 
 
+def test_a_real_microscope_stack_comes_closer_to_its_truth(shared_data):
+    names = (
+        shared_data / "microscopy" / f"bars_{kind}.tif" for kind in ("blurred", "psf", "truth")
+    )
+    image, psf, truth = map(ar.images.read, names)
+    restored = ar.restore(image, psf).image
+    before, after = (np.corrcoef(each.ravel(), truth.ravel())[0, 1] for each in (image, restored))
+    assert after > before + 0.04
+
+
 def test_real_camera_shake_is_restored_to_32_5_db(shared_data):
     cases = [dict(np.load(path)) for path in (shared_data / "camera-shake").glob("*.npz")]
     scores = [shifted_psnr(ar.restore(c["blurred"], c["psf"]).image, c["sharp"]) for c in cases]

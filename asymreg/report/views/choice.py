@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from asymreg.language.printing import to_text
 from asymreg.language.tree import substitute
 from asymreg.numeric.choice import Selection
 from asymreg.numeric.curves import evaluate_on
@@ -38,7 +37,8 @@ def draw(choice: Selection, ax: Axes) -> None:
     """The criterion, or the two sides of the equation, for λ within a factor 100 of the choice."""
     rule, lams = choice.statement, choice.lam * np.logspace(-2, 2, 201)
     style = rule_style(choice.rule)
-    for side, colour in zip(rule.sides, (style["color"], GREY), strict=False):
+    labels = rule.statement.removeprefix(f"{rule.kind} ").split(" = ")
+    for side, label, colour in zip(rule.sides, labels, (style["color"], GREY), strict=False):
         formula = substitute(side, dict(rule.arguments))
         values = evaluate_on(
             formula,
@@ -48,7 +48,7 @@ def draw(choice: Selection, ax: Axes) -> None:
             expected=choice.expected,
             binned=True,
         )
-        ax.plot(lams, values, color=colour, label=literal(to_text(formula)))
+        ax.plot(lams, values, color=colour, label=literal(label))
     at_choice = values[len(lams) // 2]
     ax.plot(choice.lam, at_choice, linestyle="none", label=literal(choice.rule), **style)
     ax.set(xscale="log", xlabel="λ", ylabel="value")

@@ -46,7 +46,12 @@ def draw(spectrum: Spectrum, ax: Axes) -> None:
         ratio = spectrum.m2 / spectrum.c2
     order = np.argsort(-ratio)
     order = order[np.isfinite(ratio[order])]
-    starts = np.unique(np.geomspace(1, max(len(order), 1), _POINTS).astype(int))[: len(order)] - 1
+    starts = (
+        np.unique(np.geomspace(1, len(order) + 1, _POINTS, endpoint=False).astype(int))[
+            : len(order)
+        ]
+        - 1
+    )
     lengths = np.diff(starts, append=len(order))
 
     def line(values: Array, label: str, colour: str) -> None:
