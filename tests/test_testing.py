@@ -43,7 +43,7 @@ def test_a_formula_that_is_right_only_at_two_fails_on_the_next_simplest_model():
 
 def test_an_implementation_of_a_rule_passes_only_if_it_is_right():
     testing.assert_rule(gcv, "GCV", SMOOTH)
-    testing.assert_rule(lambda spectrum: ar.choose("GML", spectrum).lam, "GML", SMOOTH, rtol=1e-8)
+    testing.assert_rule(lambda spectrum: ar.choose("GML", spectrum), "GML", SMOOTH, rtol=1e-8)
     for wrong in (lambda m2, y2, n: gcv(m2, y2, n, 2.01), lambda: math.nan, lambda: None):
         with pytest.raises(AssertionError, match="function gives"):
             testing.assert_rule(wrong, "GCV", SMOOTH)

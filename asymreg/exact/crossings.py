@@ -13,7 +13,7 @@ from asymreg.exact.results import settled
 from asymreg.exact.sampling import Floats
 from asymreg.exact.summands import Problem, written
 from asymreg.exact.sums import Evaluator
-from asymreg.exact.survey import distinct_levels, survey
+from asymreg.exact.survey import distinct_levels, resolved_down_to, survey
 from asymreg.language.tree import Node
 
 BEYOND = 30_000.0
@@ -48,7 +48,7 @@ def find_crossings(formula: Node, problem: Problem) -> Signs:
     x = _first_grid(formula, problem)
     signs, logs, _ = survey(formula, problem, x)
     with np.errstate(all="ignore"):
-        while len(new := _finer(x, signs, logs)):
+        while len(new := _finer(x, signs, logs, resolved_down_to(problem))):
             if len(x) > _MAX_POINTS:
                 raise UnsupportedError("This rule's equation changes sign too often to be solved.")
             rows = np.hstack([[x, signs, logs], [new, *survey(formula, problem, new)[:2]]])
@@ -78,15 +78,15 @@ def _first_grid(formula: Node, problem: Problem) -> Floats:
     return np.array([low, *graded(landmarks, low, high, ratio=2), high])
 
 
-def _finer(x: Floats, signs: Floats, logs: Floats) -> Floats:
+def _finer(x: Floats, signs: Floats, logs: Floats, floor: float) -> Floats:
     """New points for each cell that holds a change of sign, or where log|value| bends.
 
     Far from a root one power of λ dominates, so log|value| is straight. Another power that takes
-    over, even briefly, leaves a bend.
+    over, even briefly, leaves a bend. Bends below `floor` are not followed.
     """
     widths, known = np.diff(x), np.where(np.abs(signs) == 1, logs, np.nan)
     chord = (known[:-2] * widths[1:] + known[2:] * widths[:-1]) / (widths[1:] + widths[:-1])
-    bends = np.abs(known[1:-1] - chord) > 0.25
+    bends = (np.abs(known[1:-1] - chord) > 0.25) & (x[1:-1] > floor)
     dips = bends & (known[1:-1] < np.minimum(known[:-2], known[2:]))
     dips = ((dips & (signs[1:-1] == signs[2:])) | (signs[1:-1] == 0)) & (signs[:-2] * signs[2:] > 0)
 

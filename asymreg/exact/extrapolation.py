@@ -38,6 +38,8 @@ class Trend:
         """The trend in words, for values at growing n, or with `variable="t"` at sizes 1/t."""
         if self.limit is None:
             return "The values show no clear limit: they follow no steady power."
+        if self.exponent is None and self.error is None:
+            return f"The values appear to tend to {self._limit_text()}, faster than any power."
         if self.exponent is None:
             return f"The values appear to settle at {self._limit_text()}."
         power = f"{variable}^({self.exponent * (-1 if variable == 't' else 1):.3g})"
@@ -70,9 +72,10 @@ def extrapolate(sizes: Sequence[int | Fraction], values: Sequence[Any], digits: 
         return Trend(_ordinary(v[3]), _ordinary(noise))
     if all(value * v[3] > 0 for value in v):
         slopes = [float(_CONTEXT.log(v[k + 1] / v[k])) / (x[k + 1] - x[k]) for k in (1, 2)]
-        if _is_steady(slopes, (x[1] + x[2], x[2] + x[3])):
+        is_power = _is_steady(slopes, (x[1] + x[2], x[2] + x[3]))
+        if is_power or (abs(slopes[0]) > 1 and slopes[1] / slopes[0] > 1):
             limit = mpmath.mpf(0) if slopes[1] < 0 else mpmath.inf * int(_CONTEXT.sign(v[3]))
-            return Trend(limit, None, slopes[1])
+            return Trend(limit, None, slopes[1] if is_power else None)
     earlier, later = _fit(x[:3], v[:3]), _fit(x[1:], v[1:])
     if earlier and later and _is_steady((earlier[0], later[0]), (sum(x[:3]), sum(x[1:]))):
         return Trend(_ordinary(later[1]), _ordinary(abs(later[1] - earlier[1]) + noise), later[0])

@@ -118,9 +118,9 @@ def _by_depth(rule: Rule, problem: Problem, minima: tuple[Crossing, ...]) -> lis
 
 def _refusal(rule: Rule, problem: Problem, signs: Signs) -> Exception:
     where = f"{rule.label} at n = {number_text(Fraction(problem.n))}"
-    if problem.log_range[0] < DEEPEST and rule.kind == "minimize" and signs.seen == {1.0}:
+    if problem.log_range[0] < DEEPEST and signs.seen == {1.0}:
         return UnsupportedError(
-            f"{where} has no minimum above λ = 1e{DEEPEST / math.log(10):.0f}, "
+            f"{where} has no λ above 1e{DEEPEST / math.log(10):.0f}, "
             "and smaller numbers are out of range."
         )
     reasons: dict[tuple[str, Any], str] = {

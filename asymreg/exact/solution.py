@@ -75,7 +75,7 @@ class Solution(Displayed):
 
 def solve(
     quantity: object,
-    model: Model,
+    model: Model | None = None,
     *,
     n: object,
     digits: object = 30,

@@ -26,7 +26,7 @@ BITS = 14
 """How many bits of each sum are trusted."""
 _REACH = 3
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(5)
-_BATCH, _MAX_HEAD = 200, 400
+_BATCH, _MAX_HEAD, _MAX_DEPTH = 200, 400, 6000
 
 
 @lru_cache(maxsize=64)
@@ -36,6 +36,12 @@ def distinct_levels(problem: Problem) -> Floats:
     levels = problem.log_decay(np.log(np.arange(1.0, count + 1)))
     apart = np.flatnonzero(-np.diff(levels) > 1.2)
     return levels[: apart[-1] + 2 if len(apart) else 1]
+
+
+def resolved_down_to(problem: Problem) -> float:
+    """The log λ below which a steep spectrum has more steps than the survey takes one by one."""
+    levels = distinct_levels(problem)
+    return float(max(levels[-1], levels[0] - _MAX_DEPTH)) if len(levels) == _MAX_HEAD else -math.inf
 
 
 @lru_cache(maxsize=64)

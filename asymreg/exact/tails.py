@@ -13,7 +13,7 @@ from asymreg.exact.sampling import GUARD, MAX_PRECISION, QUICK, Floats, Points, 
 from asymreg.exact.waves import Wave
 from asymreg.language.tree import Call, Node, walk
 
-FARTHEST = 1e6
+FARTHEST = 4e6
 """The largest log i at which a summand is examined."""
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import mpmath
 
 from asymreg.display import Plotted
-from asymreg.errors import AsymregError, InputError, NoSolutionError
+from asymreg.errors import AsymregError, InputError, NoSolutionError, UnsupportedError
 from asymreg.exact.extrapolation import Trend, extrapolate
 from asymreg.exact.results import as_digits
 from asymreg.exact.solution import MAX_N, Solution, solve
@@ -36,7 +36,7 @@ class Convergence(Plotted):
     Attributes
     ----------
     n, values
-        The sizes, and the exact value at each as an `mpmath.mpf`; NaN where a rule has no λ.
+        The sizes, and the exact value at each as an `mpmath.mpf`; NaN where `solve` refuses.
     limit
         The limit as an `mpmath.mpf`, which may be 0 or ±∞. It is derived if `derivation` is not
         None; otherwise it is extrapolated, and None if the values show none.
@@ -90,13 +90,13 @@ class _Study:
     def __init__(self, formula: Node, model: Model, digits: int) -> None:
         self.formula, self.model, self.digits = formula, model, digits
         self.solutions: dict[int, Solution] = {}
-        self.refusals: dict[int, NoSolutionError] = {}
+        self.refusals: dict[int, AsymregError] = {}
 
     def value(self, n: int) -> Any:
         if n not in self.solutions and n not in self.refusals:
             try:
                 self.solutions[n] = solve(self.formula, self.model, n=n, digits=self.digits)
-            except NoSolutionError as refusal:
+            except (NoSolutionError, UnsupportedError) as refusal:
                 self.refusals[n] = refusal
         return self.solutions[n].value if n in self.solutions else mpmath.nan
 
@@ -118,7 +118,7 @@ class _Study:
 
 def converge(
     quantity: object,
-    model: Model,
+    model: Model | None = None,
     *,
     n: Iterable[object] | None = None,
     terms: object = 1,
@@ -132,8 +132,8 @@ def converge(
     quantity, model, digits, rules
         As for `solve`.
     n
-        The sizes to tabulate. By default they run from 10 to 10³⁰, and further until the leading
-        term is within 1%.
+        The sizes to tabulate; floats are rounded. By default they run from 10 to 10³⁰, and further
+        until the leading term is within 1%.
     terms
         The number of terms of the expansion to compare with.
 
@@ -172,7 +172,8 @@ def converge(
     trend = extrapolate([s.n for s in solved], [s.value for s in solved], study.digits)
     shown = asked or tuple(solution.n for solution in solved)
     if missing := [size for size in asked or sizes if size in study.refusals]:
-        notes.append(str(study.refusals[missing[-1]]))
+        many = f"{len(missing)} size{'s' * (len(missing) > 1)}"
+        notes.append(f"There is no value at {many}. {study.refusals[missing[-1]]}")
     predicted: tuple[Any, ...] = ()
     gaps: tuple[Any, ...] = ()
     rate = None if trend.exponent is None else -trend.exponent
@@ -203,7 +204,8 @@ def _as_sizes(n: object) -> tuple[int, ...]:
     given = list(n) if isinstance(n, Iterable) and not isinstance(n, str) else [n]
     if not 0 < len(given) <= MAX_SIZES:
         raise InputError(f"n must list from 1 to {MAX_SIZES} sizes.")
-    return tuple(as_count(size, "n", MAX_N) for size in given)
+    whole = (round(s) if isinstance(s, float) and 1 <= s < 2**53 else s for s in given)
+    return tuple(as_count(size, "n", MAX_N) for size in whole)
 
 
 def _derived(study: _Study, terms: int, notes: list[str]) -> Derivation | None:

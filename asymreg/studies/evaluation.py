@@ -1,5 +1,6 @@
 """A formula at given values of λ, on a model or on a spectrum."""
 
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from asymreg.errors import InputError, UnsupportedError
 from asymreg.language import scopes
 from asymreg.language.inputs import as_tree
-from asymreg.language.quantities import NamedRules, as_quantity
+from asymreg.language.quantities import NamedRules, as_quantity, as_rule
 from asymreg.language.tree import Call, Node, Number
 from asymreg.spectrum import Spectrum
 
@@ -30,7 +31,8 @@ def evaluate(
     Parameters
     ----------
     formula
-        Text with the names that a rule may use.
+        Text with the names that a rule may use. A rule stands for its criterion, or for its left
+        side less its right; but `EDF` is the trace, as it is inside a rule.
     on
         A `Model`, for the formula's deterministic version to any precision at any n, or a
         `Spectrum`, for its value on those data in floats.
@@ -57,15 +59,23 @@ def evaluate(
     >>> evaluate("RSS", Spectrum(m2=[2, 0], y2=[4, 1]), lam=1)
     2.0
     """
+    tree = _as_formula(formula, rules)
     if isinstance(on, Spectrum):
         from asymreg.numeric.curves import evaluate_on
 
         if n is not None or digits is not None or rules is not None:
             raise InputError("n, digits and rules are for a model; a spectrum has its own n.")
-        values = evaluate_on(formula, on, lam, sigma=sigma, expected=expected)
+        values = evaluate_on(tree, on, lam, sigma=sigma, expected=expected)
     else:
-        values = _on_model(as_tree(formula, scopes.CRITERION), on, lam, n, digits, rules, sigma)
+        values = _on_model(tree, on, lam, n, digits, rules, sigma)
     return values if values.ndim else values.item()
+
+
+def _as_formula(formula: object, rules: NamedRules | None) -> Node:
+    if not (isinstance(formula, str) and formula.strip() == "EDF"):
+        with suppress(InputError):
+            return as_rule(formula, rules).criterion
+    return as_tree(formula, scopes.CRITERION)
 
 
 def _on_model(

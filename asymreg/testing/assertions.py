@@ -157,15 +157,18 @@ def _call(function: Callable[..., Any], offered: _Arguments) -> Any:
 
 def _compare(result: Any, exact: Solution, rtol: float) -> None:
     __tracebackhide__ = True
+    result = getattr(result, "lam", result)
     try:
         value = result if isinstance(result, mpmath.mpf) else mpmath.mpf(float(result))
     except (TypeError, ValueError):
-        raise AssertionError(f"The function gives {result!r}, which is no real number.") from None
+        value = mpmath.nan
+    where = f"n = {size_text(exact.n)}, {exact.model}"
+    if not mpmath.isfinite(value):
+        raise AssertionError(f"The function gives {result!r}, which is no real number.\n{where}")
     gap = abs(mpmath.fsub(value, exact.value, exact=True))
     if not gap <= rtol * abs(exact.value) + exact.absolute_error:
         share = f": off by {decimal(gap / abs(exact.value), 2)} of it" if exact.value else ""
         raise AssertionError(
             f"{exact.quantity} is {decimal(exact.value, 10)}, but the function gives "
-            f"{decimal(value, 10)}{share}, where rtol = {rtol:g}.\n"
-            f"n = {size_text(exact.n)}, {exact.model}"
+            f"{decimal(value, 10)}{share}, where rtol = {rtol:g}.\n{where}"
         )

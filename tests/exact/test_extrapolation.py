@@ -40,6 +40,11 @@ def test_no_limit_is_read_into_a_logarithm_or_an_oscillation(sequence):
     assert trend_of(sequence).limit is None
 
 
+def test_a_fall_that_keeps_steepening_has_a_limit_but_no_order():
+    trend = trend_of(lambda n: mpmath.exp(-mpmath.sqrt(n)))
+    assert (trend.limit, trend.exponent) == (0, None)
+
+
 def test_a_constant_is_its_own_limit_and_three_values_show_nothing():
     assert trend_of(lambda n: mpmath.mpf(4)).describe() == "The values appear to settle at 4.0."
     assert extrapolate(SIZES[:3], [3, 2, 1.5], 15).limit is None

@@ -28,7 +28,7 @@ CLOSED_FORMS = [
     ("exp(-t*i^2)", "1e-30", lambda t: (mp.sqrt(pi / t) - 1) / 2),
     ("log(1 + 1/(t*i^2))", "1e-20", lambda t: mp.log(mp.sinh(pi / t**0.5) * t**0.5 / pi)),
     ("i/(exp(t*i) - 1)", "1e-40", lambda t: pi**2 / (6 * t**2) - 1 / (2 * t) + mp.mpf(1) / 24),
-    ("i^(-1 - t)", "0.001", lambda t: mp.zeta(1 + t)),
+    ("i^(-1 - t)", "0.0001", lambda t: mp.zeta(1 + t)),
     ("log(i)^2/i^t", "1.5", lambda t: mp.zeta(t, derivative=2)),
     ("1/i - 1/(i + t)", "1e-30", lambda t: mp.digamma(1 + t) + mp.euler),
     ("1/i - log(1 + t/i)", "1", lambda t: mp.euler),

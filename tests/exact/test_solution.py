@@ -49,7 +49,7 @@ def test_a_drawn_model_agrees_with_direct_summation(rule, model, n, term_by_term
         ("EDF", {"nu": 2, "signal": "(2+sin(i))/i^2"}),
         ("TP", {"nu": 2, "signal": "(1+(-1)^i)*cos(i/2)^2"}),
         ("TP", {"nu": 2, "signal": "1-cos(1/i^3)"}),
-        ("GCV", {"spectrum": "exp(-i^2)", "signal": "i^-2"}),
+        ("TE", {"spectrum": "exp(-i^2)", "signal": "i^-2"}),
         ("CHI", {"nu": 2, "signal": "i^-8 + exp(-(i-700)^2/50)", "sigma": 0.001}),
         ("TP", {"nu": 20, "signal": "i^15", "sigma": 1e-4}),
         ("GCV", {"nu": 300, "signal": "i^-2"}),

@@ -68,7 +68,7 @@ def test_each_hypothesis_is_seen_to_fail():
 
 
 def test_the_sizes_asked_for_are_kept_even_where_a_rule_has_no_lambda():
-    result = ar.converge("GCV", SMOOTH, n=[1, "1e3", 1e50])
+    result = ar.converge("GCV", SMOOTH, n=[1.2, "1e3", 1e50])
     assert result.n == (1, 1000, 10**50)
     assert mpmath.isnan(result.values[0])
     assert "no interior minimum" in result.notes[0]

@@ -38,6 +38,11 @@ def test_lambda_may_be_a_quantity_or_an_array_of_floats():
     assert ar.evaluate("10*lam", MODEL, n=5, lam=np.array([0.1, 0.3])).tolist() == [1, 3]
 
 
+def test_a_rule_stands_for_its_criterion():
+    values = [ar.evaluate(each, MODEL, n=99, lam=0.1) for each in ("RSS/EDF^2", "GCV", "gcv")]
+    assert len(set(values)) == 1
+
+
 def test_a_difference_of_order_n_cancels_without_loss():
     value = ar.evaluate("n - EDF", ar.Model(nu=2, signal=1), n=10**500, lam="1e-20")
     with mpmath.workdps(40):

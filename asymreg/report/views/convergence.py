@@ -40,7 +40,8 @@ def blocks(result: Convergence) -> Iterator[Block]:
     yield Figure(partial(draw, result), "The exact values against n.")
     if any(gap and mpmath.isfinite(gap) for gap in result.gaps):
         yield Figure(partial(draw_gaps, result), "How far the derived form is from them.")
-    yield Bullets([*_findings(result), *map(_verdict, result.hypotheses), *result.notes])
+    verdicts = [_verdict(each, not result.model.spectrum) for each in result.hypotheses]
+    yield Bullets([*_findings(result), *verdicts, *result.notes])
 
 
 def _table(result: Convergence) -> Table:
@@ -77,13 +78,15 @@ def _findings(result: Convergence) -> Iterator[str]:
         yield f"The leading term is {', and '.join(clauses)}."
 
 
-def _verdict(hypotheses: Hypotheses) -> str:
-    outcomes = {"λ → 0": hypotheses.lam_vanishes, "nλ^(1/ν) → ∞": hypotheses.cutoff_vanishes}
-    if all(outcomes.values()):
-        return f"{hypotheses.rule} meets the Theorem's hypotheses: λ → 0 and nλ^(1/ν) → ∞."
+def _verdict(hypotheses: Hypotheses, is_power_law: bool) -> str:
+    second = "nλ^(1/ν) → ∞" if is_power_law else "cutoff/n → 0"
+    outcomes = {"λ → 0": hypotheses.lam_vanishes, second: hypotheses.cutoff_vanishes}
+    if is_power_law and all(outcomes.values()):
+        return f"{hypotheses.rule} meets the Theorem's hypotheses: λ → 0 and {second}."
     words = {True: "holds", False: "fails", None: "is not clear from these sizes"}
     clauses = ", and ".join(f"{claim} {words[outcome]}" for claim, outcome in outcomes.items())
-    return f"For {hypotheses.rule}, the Theorem's hypothesis {clauses}."
+    subject = "the Theorem's hypothesis " if is_power_law else ""
+    return f"For {hypotheses.rule}, {subject}{clauses}."
 
 
 def _power_of_ten(exponent: float, _: object) -> str:
