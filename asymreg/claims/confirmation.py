@@ -78,11 +78,11 @@ def _sample(subject: Subject, region: Region[Judgement], inequality: Any, deadli
             judgement = judge_instance(suspect, enough - time.thread_time())
             if not judgement.holds:
                 refute_at(suspect, judgement, deadline, [])
-    if found.suspects:
-        nearest = found.suspects[0]
+    if not found.holds:
+        places = [f"near {describe_instance(x.values, x.model)}" for x in found.suspects]
         raise UnsupportedError(
-            f"The claim turns on {typeset.plain(inequality)}, which fails or all but fails "
-            f"near {describe_instance(nearest.values, nearest.model)}."
+            f"The claim turns on {typeset.plain(inequality)}, which fails or may fail "
+            f"{next(iter(places), 'far out in the range')}, where the exact sums cannot show it."
         )
     return (
         f"Sampled, not proved: {typeset.plain(inequality)}, at {found.points} points "

@@ -1,15 +1,16 @@
 """Searching a region for a point where an assumption that is not algebraic fails.
 
 A sign such as that of (2ν(ν+1)/(ν−1))^(ν/(2ν+1)) − 2 cannot be settled by cells. It is sampled
-instead, from a millionth of the way to each edge, and the least margins are followed downhill.
+instead: across the region, downhill from the least margins, and far out towards each edge.
 """
 
 import random
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice, product
-from math import exp, inf, log
+from math import exp, log
 from typing import Any
 
 import mpmath
@@ -18,85 +19,110 @@ from gmpy2 import mpq
 
 from asymreg.claims.instances import Values, instance, on_walls, simple_points, values_at
 from asymreg.claims.subjects import Subject
-from asymreg.errors import AsymregError, UnsupportedError
+from asymreg.errors import InputError, UnsupportedError
 from asymreg.language import scopes
 from asymreg.language.inputs import as_tree
+from asymreg.language.tree import Node
 from asymreg.model.precision import precise_arithmetic, precise_value
 from asymreg.symbolic import typeset
 from asymreg.symbolic.cells import points_at
 from asymreg.symbolic.regimes import Region
 
 _SAMPLES = 150
-_EDGE, _MIDDLE = 14.0, 5.0
-"""Coordinates are logits of the share of the way across a cell."""
-_TOUCHING = 1e-9
+_MIDDLE, _EDGE, _BEYOND = 5.0, 14.0, (30.0, 70.0, 150.0, 300.0)
+"""Coordinates are logits of the share of the way across a cell: 14 is a millionth from an edge."""
+_TOUCHING, _ROUNDING = 1e-9, 1e-30
+_SIGNAL_SUM = "b__"
 _CONTEXT = mpmath.MPContext()
-_CONTEXT.dps = 40
+_CONTEXT.dps = 200
 _ARITHMETIC = precise_arithmetic(_CONTEXT)
+
+Place = tuple[float, ...]
 
 
 @dataclass(frozen=True)
 class Survey:
     points: int
+    holds: bool
     suspects: list[Subject]
-    """Instances where the inequality fails, or all but fails."""
+    """Instances where the inequality fails, or all but fails, if any can be stated."""
 
 
 def survey(subject: Subject, region: Region[Any], positive: Any) -> Survey:
     """Look for where an expression that should be positive is not."""
-    setting = region.setting
-    sums = {b: k for b, k in setting.signal_sums.items() if positive.has(b)}
-    parameters = set(setting.ring.symbols)
-    units = sorted(x.name for x in positive.free_symbols - parameters - sums.keys())
-    renamed = positive.xreplace(dict.fromkeys(sums, sympy.Symbol("b")))
-    try:
-        parts = [as_tree(part, scopes.ARGUMENT) for part in sympy.Add.make_args(renamed)]
-    except AsymregError:
-        parts = []
-    if len(sums) > 1 or not parts or set(units) - {"c", "sigma"}:
-        raise UnsupportedError(f"The claim turns on whether {typeset.plain(positive)} > 0.")
-    scales = [*units, *"b" * len(sums)]
-    seen: list[tuple[float, Values]] = []
-
-    def margin(values: Values) -> float:
-        numbers = {name: _ARITHMETIC.number(value) for name, value in values.items()}
-        try:
-            terms = [precise_value(part, _ARITHMETIC, numbers) for part in parts]
-            result = float(sum(terms) / sum(map(abs, terms)))
-        except (ArithmeticError, TypeError, ValueError):
-            result = 0.0
-        seen.append((result, values))
-        return result
-
-    def margin_at(place: tuple[float, ...]) -> float:
-        shares = [mpq(round(10**12 / (1 + exp(-x))), 10**12) for x in place[len(scales) :]]
-        sizes = {
-            name: Fraction(f"{exp(2 * x):.8g}") for name, x in zip(scales, place, strict=False)
-        }
-        walls = frozenset(wall for wall, side in region.signs.items() if side)
-        points = (on_walls(region, point) for point in points_at(walls, shares))
-        return min(
-            (margin(sizes | values_at(region, p)) for p in points if p is not None), default=inf
-        )
-
-    plain_sizes = product([Fraction(1), Fraction(100), Fraction(1, 100)], repeat=len(scales))
+    margins = _Margins(region, positive)
+    plain_sizes = product(
+        [Fraction(1), Fraction(100), Fraction(1, 100)], repeat=len(margins.scales)
+    )
     for point, sizes in islice(product(islice(simple_points(region), 60), plain_sizes), _SAMPLES):
-        margin(dict(zip(scales, sizes, strict=True)) | values_at(region, point))
-    failures = [values for value, values in seen if value < 1e-30]
+        margins.of(dict(zip(margins.scales, sizes, strict=True)) | values_at(region, point))
+    failures = [values for margin, values in margins.seen if margin < _ROUNDING]
     for reach, least in ((_MIDDLE, _TOUCHING), (_EDGE, 0.0)):
         if not failures:
-            start = len(seen)
-            _search(margin_at, len(scales) + len(parameters), reach)
-            failures = [values for value, values in seen[start:] if value <= least]
+            start = len(margins.seen)
+            _search(margins.at, margins.dimension, reach)
+            failures = [values for margin, values in margins.seen[start:] if margin <= least]
     # The mildest parameters make the best witness, but may fail by too little to show.
     failures.sort(key=_extremity)
     chosen = [failures[k] for k in sorted({0, len(failures) // 8, len(failures) // 2}) if failures]
     suspects = []
     for values in (rounded for each in chosen for rounded in _roundings(each)):
-        point = tuple(mpq(values[x.name]) for x in setting.ring.symbols)
-        if on_walls(region, point) == point and margin(values) <= _TOUCHING:
-            suspects.append(values)
-    return Survey(len(seen), [_instance(subject, region, values, sums) for values in suspects])
+        point = tuple(mpq(values[x.name]) for x in region.setting.ring.symbols)
+        if on_walls(region, point) == point and margins.of(values) <= _TOUCHING:
+            with suppress(InputError):
+                suspects.append(_instance(subject, region, values, margins.sums))
+    holds = not failures and _holds_far_out(margins)
+    return Survey(len(margins.seen), holds, suspects)
+
+
+class _Margins:
+    """The log of an expression's positive terms over its negative ones, anywhere in a region."""
+
+    def __init__(self, region: Region[Any], positive: Any) -> None:
+        setting, self._region = region.setting, region
+        self.sums = {b: k for b, k in setting.signal_sums.items() if positive.has(b)}
+        others = positive.free_symbols - set(setting.ring.symbols) - self.sums.keys()
+        units = sorted(each.name for each in others)
+        renamed = positive.xreplace(dict.fromkeys(self.sums, sympy.Symbol(_SIGNAL_SUM)))
+        self._terms: list[Node] = []
+        with suppress(InputError):
+            self._terms = [as_tree(part, scopes.ARGUMENT) for part in sympy.Add.make_args(renamed)]
+        if len(self.sums) > 1 or not self._terms or set(units) - {"c", "sigma"}:
+            raise UnsupportedError(f"The claim turns on whether {typeset.plain(positive)} > 0.")
+        self.scales = units + [_SIGNAL_SUM] * len(self.sums)
+        self.dimension = len(self.scales) + setting.ring.ngens
+        self.seen: list[tuple[Any, Values]] = []
+
+    def of(self, values: Values) -> Any:
+        numbers = {name: _ARITHMETIC.number(value) for name, value in values.items()}
+        try:
+            terms = [precise_value(term, _ARITHMETIC, numbers) for term in self._terms]
+            gain, loss = (_CONTEXT.fsum(max(side * x, 0) for x in terms) for side in (1, -1))
+            margin = _CONTEXT.log(gain) - _CONTEXT.log(loss)
+        except (ArithmeticError, TypeError, ValueError):
+            margin = -_CONTEXT.one
+        self.seen.append((margin, values))
+        return margin
+
+    def at(self, place: Place) -> Any:
+        region, odds = self._region, [Fraction(f"{exp(x):.10g}") for x in place]
+        sizes = {name: odd**2 for name, odd in zip(self.scales, odds, strict=False)}
+        shares = [mpq(odd / (1 + odd)) for odd in odds[len(self.scales) :]]
+        walls = frozenset(wall for wall, side in region.signs.items() if side)
+        points = (on_walls(region, point) for point in points_at(walls, shares))
+        margins = (
+            self.of(sizes | values_at(region, point)) for point in points if point is not None
+        )
+        return min(margins, default=_CONTEXT.inf)
+
+
+def _holds_far_out(margins: _Margins) -> bool:
+    """Towards each edge and corner, the negative terms must neither win nor still be gaining."""
+    for direction in product((-1, 0, 1), repeat=margins.dimension):
+        found = [margins.at(tuple(side * reach for side in direction)) for reach in _BEYOND]
+        if min(found) < -_ROUNDING or found[-1] < found[-2] - 0.01:
+            return False
+    return True
 
 
 def _extremity(values: Values) -> float:
@@ -104,7 +130,7 @@ def _extremity(values: Values) -> float:
     return sum(abs(log(distance or 1)) for distance in distances)
 
 
-def _search(margin: Callable[[tuple[float, ...]], float], dimension: int, reach: float) -> None:
+def _search(margin: Callable[[Place], Any], dimension: int, reach: float) -> None:
     generator = random.Random(0)
     places = [
         tuple(generator.uniform(-reach, reach) for _ in range(dimension)) for _ in range(_SAMPLES)
@@ -144,6 +170,6 @@ def _instance(
     amplitude = Fraction(1)
     for k in sums.values():
         amplitude = Fraction(
-            f"{float(values['b']) / float(known['c']) ** float(region.setting.at(k)):.3g}"
+            f"{float(values[_SIGNAL_SUM]) / float(known['c']) ** float(region.setting.at(k)):.3g}"
         )
     return instance(subject, region, known, amplitude)

@@ -20,7 +20,7 @@ Values = dict[str, Fraction]
 
 _SIMPLE = {
     "nu": "2 3 3/2 4 5/2 5 6 7 8 5/4 10 12 11/10 16 20 1/2",
-    "": "2 1/2 1 3 4 8 0 3/2 -1/2 6 12 5/2 16 1/4 -1 20 -2 30",
+    "": "2 1/2 1 3 4 8 0 3/2 -1/2 6 12 11/10 5/2 16 1/4 -1 20 -2 30",
 }
 _UNITS = ({"c": Fraction(1), "sigma": Fraction(1)}, {"c": Fraction(2), "sigma": Fraction(1, 3)})
 _MAX_TRIED = 4000

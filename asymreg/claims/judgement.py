@@ -60,7 +60,7 @@ def _judge(subject: Subject, setting: Setting) -> Judgement:
         leading = difference.terms[0][1]
         if len(leading.terms) > 1 and leading.as_expr().has(*expander.constants):
             raise UnsupportedError("The claim turns on a constant that has no closed form.")
-    if claim.kind in ("o", "O", "Theta"):
+    if claim.kind in ("o", "O", "Theta", "Omega"):
         holds, decisive = _by_order(claim.kind, difference, expander.series(claim.gauge))
     elif claim.kind in ("oo", "-oo"):
         holds, decisive = _by_growth(1 if claim.kind == "oo" else -1, difference)
@@ -77,26 +77,27 @@ def _by_order(kind: Kind, difference: Series, gauge: Series) -> tuple[bool, Term
         if not gauge.is_flat:
             raise Inadmissible("The claim compares with something that is zero.")
         if difference.orders:
-            return False, difference.split()[0]
+            return kind == "Omega", difference.split()[0]
         raise UnsupportedError(
             "What is left is smaller than every power, and the expansions say no more than that."
         )
     scale = gauge.split()[0]
     scale[1].sign()
-    allowed = {"o": {-1}, "O": {-1, 0}, "Theta": {0}}[kind]
+    allowed = {"o": {-1}, "O": {-1, 0}, "Theta": {0}, "Omega": {0, 1}}[kind]
+    is_from_below = -1 not in allowed
     if difference.terms:
         side = compare(setting, difference.terms[0][0], scale[0])
         if side not in allowed:
             return False, difference.split()[0]
-        if kind == "Theta":
+        if is_from_below:
             difference.split()[0][1].sign()
-        if side == 0 and (kind == "Theta" or not setting.point):
+        if is_from_below or (side == 0 and not setting.point):
             return True, difference.split()[0]
     # For the exact sums to check, an instance must show what lies at the gauge's own order.
     bound = {-1, 0} if kind == "O" and setting.point else {-1}
     if any(compare(setting, order, scale[0]) not in bound for order in difference.orders):
         raise NeedMoreTerms
-    return kind != "Theta", scale
+    return not is_from_below, scale
 
 
 def _by_growth(side: int, series: Series) -> tuple[bool, Term | None]:

@@ -1,6 +1,8 @@
 """Refuting a claim: a simple witness, the right formula, and exact sums that bear it out."""
 
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import NoReturn
@@ -13,7 +15,7 @@ from asymreg.claims.results import Evidence, Verdict
 from asymreg.claims.rounding import rounded_decimals
 from asymreg.claims.subjects import Subject
 from asymreg.claims.wording import difference_phrase, expansion_of
-from asymreg.errors import AsymregError, UnsupportedError
+from asymreg.errors import AsymregError, InputError, NoSolutionError, UnsupportedError
 from asymreg.symbolic.conditions import merged
 from asymreg.symbolic.regimes import Atlas, Region
 from asymreg.symbolic.results import Regime
@@ -69,8 +71,25 @@ def refute_in(
     raise UnsupportedError(f"The derivation contradicts the claim, but {obstacle.rstrip('.')}.")
 
 
+def refute_by_instance(subject: Subject, atlas: Atlas[Judgement], deadline: float) -> None:
+    """Where the general derivation gave up, one with numbers may still find the claim false."""
+    given_up = [each for each in atlas.refused if isinstance(each.outcome, UnsupportedError)]
+    for region in given_up[:2]:
+        for witness in islice(instances(subject, region), 0, 2 * _MAX_WITNESSES, 2):
+            try:
+                judgement = judge_instance(witness, deadline - time.thread_time())
+                if not judgement.holds:
+                    refute_at(witness, judgement, deadline, [])
+            except NoSolutionError:
+                continue
+            except AsymregError:
+                pass
+            break
+
+
 def _candidates(subject: Subject, region: Region[Judgement]) -> Iterator[Subject]:
-    yield from islice(instances(subject, region), _MAX_WITNESSES)
+    with suppress(InputError):
+        yield from islice(instances(subject, region), _MAX_WITNESSES)
     # The contradiction may rest on a sign that holds in only a small part of the region.
     for inequality in region.setting.inequalities:
         yield from survey(subject, region, -inequality.lhs).suspects

@@ -8,6 +8,7 @@ from typing import Literal
 
 from asymreg.errors import FormulaError, InputError
 from asymreg.language import scopes
+from asymreg.language.inputs import require_index
 from asymreg.language.limits import within_limits
 from asymreg.language.parser import Parser
 from asymreg.language.printing import to_latex, to_text
@@ -15,7 +16,7 @@ from asymreg.language.quantities import NamedRules, quantity_scope, rules_in, sy
 from asymreg.language.tokens import tokenize
 from asymreg.language.tree import ONE, ZERO, Call, Name, Node, names_in, rewrite, substitute, walk
 
-_ORDERS = {"O": 1, "o": 1, "Theta": 1}
+_ORDERS = {"O": 1, "o": 1, "Theta": 1, "Omega": 1}
 _SIGNS = {">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}, "=": {0}, "!=": {-1, 1}}
 _LATEX = {"~": r"\sim", "->": r"\to", ">=": r"\ge", "<=": r"\le", "!=": r"\ne"}
 _INFINITY = Name("oo")
@@ -23,13 +24,14 @@ _UNDERSTOOD = re.compile(
     r"""(?:,\s*)?(\()?\b(?:
         for\s+(?:all\s+)?(?:sufficiently\s+)?(?:large\s+n|small\s+t)
       | as\s+n\s*(?:->|→)\s*\+?(?:oo|∞|inf(?:inity)?)
+      | eventually
       | as\s+t\s*(?:->|→)\s*0[+⁺]?
     )(?(1)\))(?![\w.]*\w)""",
     re.VERBOSE,
 )
 _BRACKETED_RANGE = re.compile(r"\((for\s.*)\)\s*$", re.DOTALL)
 
-Kind = Literal["o", "O", "Theta", "=", ">", ">=", "<", "<=", "oo", "-oo"]
+Kind = Literal["o", "O", "Theta", "Omega", "=", ">", ">=", "<", "<=", "oo", "-oo"]
 
 
 @dataclass(frozen=True)
@@ -127,14 +129,25 @@ def read_claim(text: str, rules: NamedRules | None = None) -> Claim:
     statement = _statement(parser, scope)
     ranges = _ranges(parser)
     parser.finish()
+    for node in (part for formula in statement.formulas for part in walk(formula)):
+        if is_about_sums and isinstance(node, Call) and node.function == "sum":
+            require_index(node.args[0])
     comparisons = tuple(_comparison(*link, is_about_sums) for link in statement.links)
     return Claim(statement, ranges, comparisons, is_about_sums)
 
 
 def _statement(parser: Parser, scope: scopes.Scope) -> Chain:
+    is_limit = parser.accept("lim")
     formulas, relations = [parser.expression(scope)], []
     with_orders = replace(scope, functions={**scope.functions, **_ORDERS})
-    while relation := parser.accept("~", "->", "=", ">", ">=", "<", "<="):
+    if parser.next.text in ("<<", ">>"):
+        raise parser.error("Authors differ on this sign: write A = o(B), or A = O(B)")
+    if parser.accept("≍"):
+        return Chain((formulas[0], Call("Theta", (parser.expression(scope),))), ("=",))
+    while relation := parser.accept(
+        *(["="] if is_limit else ["~", "->", "=", ">", ">=", "<", "<="])
+    ):
+        relation = "->" if is_limit else relation
         relations.append(relation)
         is_signed = parser.next.text in ("+", "-")
         if relation == "->" and parser.peek(is_signed).text == "oo":
@@ -150,9 +163,7 @@ def _statement(parser: Parser, scope: scopes.Scope) -> Chain:
 
 
 def _ranges(parser: Parser) -> tuple[Chain, ...]:
-    if parser.peek(1).text == "for":
-        parser.accept(",")
-    if not parser.accept("for"):
+    if not any([parser.accept(","), parser.accept("for")]):
         return ()
     scope = scopes.Scope("a range", frozenset({"nu", "c", "sigma"}))
     chains = []
@@ -162,13 +173,36 @@ def _ranges(parser: Parser) -> tuple[Chain, ...]:
         while relation := parser.accept(*_SIGNS):
             relations.append(relation)
             formulas.append(parser.expression(scope))
-        if relations:
+        if not relations and parser.accept("in"):
+            chains.append(_interval(parser, formulas[0], scope))
+        elif relations:
             chains.append(Chain(tuple(formulas), tuple(relations)))
         elif not isinstance(formulas[0], Name):
             raise parser.unexpected("a relation, as in 'for nu > 2'")
         if not parser.accept(",", "and"):
             return tuple(chains)
         parser.accept("and")
+
+
+def _interval(parser: Parser, member: Node, scope: scopes.Scope) -> Chain:
+    """`(1, 6]` or `[2, oo)`, as inequalities."""
+
+    def sign(bracket: str) -> str:
+        typed = parser.text[parser.next.start : parser.next.stop]
+        if typed in ("{", "}"):
+            raise parser.unexpected("an interval, such as (1, 6]")
+        parser.expect(bracket)
+        return "<" if typed == bracket else "<="
+
+    opening, low = sign("("), parser.expression(scope)
+    parser.expect(",")
+    high = None if parser.accept("oo") else parser.expression(scope)
+    closing = sign(")")
+    return (
+        Chain((low, member), (opening,))
+        if high is None
+        else Chain((low, member, high), (opening, closing))
+    )
 
 
 def _is_order(node: Node) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from asymreg.claims.confirmation import confirm
 from asymreg.claims.doubt import doubt
 from asymreg.claims.judgement import Judgement, judge
-from asymreg.claims.refutation import Refuted, refute_in
+from asymreg.claims.refutation import Refuted, refute_by_instance, refute_in
 from asymreg.claims.results import Verdict
 from asymreg.claims.statement import Claim, read_claim
 from asymreg.claims.subjects import Subject
@@ -18,7 +18,7 @@ from asymreg.language.tree import Name, Node, Number, names_in, substitute
 from asymreg.model.model import Model, as_model
 from asymreg.symbolic.regimes import Atlas
 
-_SYMBOLIC_SECONDS, _SECONDS = 4.0, 6.0
+_SYMBOLIC_SECONDS, _SECONDS = 3.0, 4.5
 """Processor time after which no more is begun. A usual verdict takes a small part of it."""
 
 
@@ -101,6 +101,7 @@ def _decide(subject: Subject, blank: Verdict, start: float) -> Verdict:
         for region in atlas.solved:
             if isinstance(region.outcome, Judgement) and not region.outcome.holds:
                 refute_in(subject, atlas, region, deadline)
+        refute_by_instance(subject, atlas, deadline)
         return confirm(subject, atlas, blank, deadline)
     except Refuted as refutation:
         return refutation.verdict(blank)

@@ -35,7 +35,9 @@ def difference_phrase(judgement: Judgement, instance: Subject) -> str:
     if getattr(judgement.expander, "constants", None):
         behaviour += " (κ is a positive constant with no closed form)"
     needs = {"oo": "tend to ∞", "-oo": "tend to −∞", "=": "be exactly 0"}
-    needs |= {kind: f"be {kind}({to_text(folded(claim.gauge))})" for kind in ("o", "O", "Theta")}
+    needs |= {
+        kind: f"be {kind}({to_text(folded(claim.gauge))})" for kind in ("o", "O", "Theta", "Omega")
+    }
     if claim.kind == "o" and claim.gauge == claim.right:
         needs["o"] = "be of smaller order than the right side"
     needed = needs.get(claim.kind, f"be {claim.kind} 0").replace("be o(1)", "tend to 0")

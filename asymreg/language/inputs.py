@@ -8,12 +8,18 @@ from numbers import Number as AnyNumber
 from asymreg.errors import InputError
 from asymreg.language import scopes
 from asymreg.language.parser import parse
-from asymreg.language.printing import number_text
+from asymreg.language.printing import number_text, to_text
 from asymreg.language.scopes import Scope
-from asymreg.language.tree import Node, Number, rational_value
+from asymreg.language.tree import Node, Number, names_in, rational_value
 
-_SYMPY_SPELLINGS = {"gamma(": "Gamma(", "beta(": "Beta(", "EulerGamma": "euler_gamma", "E": "e"}
-_SYMPY_NAME = re.compile(r"\b(?:gamma\(|beta\(|EulerGamma\b|E\b)")
+_SYMPY_SPELLINGS = {
+    "gamma(": "Gamma(",
+    "beta(": "Beta(",
+    "EulerGamma": "euler_gamma",
+    "E": "e",
+    "Abs(": "abs(",
+}
+_SYMPY_NAME = re.compile(r"\b(?:gamma\(|beta\(|Abs\(|EulerGamma\b|E\b)")
 
 
 def as_text(formula: object) -> str:
@@ -33,6 +39,11 @@ def as_tree(formula: object, scope: Scope) -> Node:
     if isinstance(formula, int | Fraction) and not isinstance(formula, bool):
         return Number(Fraction(formula))
     return parse(as_text(formula), scope)
+
+
+def require_index(summand: Node) -> None:
+    if "i" not in names_in(summand):
+        raise InputError(f"The summand {to_text(summand)} has no i, which is the index of a sum.")
 
 
 def as_rational(value: object, what: str) -> Fraction:

@@ -144,6 +144,13 @@ class Parser:
             inner = self._sum(scope)
             self.expect(")")
             return inner
+        if bar := self.accept("|", "abs"):
+            if bar == "abs":
+                self.expect("(")
+            inner = self._sum(scope)
+            self.expect(")" if bar == "abs" else "|")
+            square = self._call("^", token, inner, _Read(Number(Fraction(2)), Bulk(value=2)))
+            return self._call("sqrt", token, square)
         if token.kind == "number":
             bulk = self._checked(limits.bulk_of_literal(self.take().text), token)
             return _Read(Number(Fraction(token.text), token.text), bulk)

@@ -8,7 +8,9 @@ from asymreg.language.tree import Call, Choice, Name, Node, Number
 
 _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(5)
 _PRECEDENCE = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "neg": _SIGNED, "^": _POWER}
-_LATEX_NAMES = {name: f"\\{name}" for name in (*GREEK.values(), "Gamma", "zeta", "Theta")} | {
+_LATEX_NAMES = {
+    name: f"\\{name}" for name in (*GREEK.values(), "Gamma", "zeta", "Theta", "Omega")
+} | {
     "lam": r"\lambda",
     "phi": r"\varphi_i",
     "euler_gamma": r"\gamma_{\mathrm{E}}",
@@ -51,6 +53,8 @@ def to_text(node: Node) -> str:
             return f"{to_text(left)} {sign} {bound(right, _PRODUCT)}"
         case Call("*" | "/" as sign, (left, right)):
             return f"{bound(left, _PRODUCT)}{sign}{bound(right, _POWER)}"
+        case Call("sqrt", (Call("^", (operand, Number(2))),)):
+            return f"abs({to_text(operand)})"
         case Call("neg", (operand,)):
             return f"-{bound(operand, _POWER)}"
         case Call("^", (base, exponent)):
@@ -96,6 +100,8 @@ def to_latex(node: Node) -> str:
             if shown.endswith("^2") or shown.startswith((r"\sum", "{")):
                 shown = rf"\left({shown}\right)"
             return f"{shown}^{{{to_latex(exponent)}}}"
+        case Call("sqrt", (Call("^", (operand, Number(2))),)):
+            return rf"\left|{to_latex(operand)}\right|"
         case Call("sqrt", (operand,)):
             return rf"\sqrt{{{to_latex(operand)}}}"
         case Call("sum", (summand,)):

@@ -18,7 +18,7 @@ FUNCTIONS = dict.fromkeys(("sqrt", "exp", "log", "sin", "cos", "tan", "Gamma", "
 }
 """The elementary functions, and how many arguments each takes."""
 
-KEYWORDS = frozenset({"minimize", "solve", "for", "as", "and"})
+KEYWORDS = frozenset({"minimize", "solve", "for", "as", "and", "in"})
 PER_DIRECTION = frozenset({"m2", "c2", "phi", "y2", "h2", "i"})
 """The names that change from one term of a sum to the next."""
 
@@ -55,7 +55,7 @@ RESERVED = (
     | CONSTANTS
     | KEYWORDS
     | frozenset(QUANTITY_FUNCTIONS)
-    | {"sum", "oo", "O", "o", "Theta"}
+    | {"sum", "oo", "O", "o", "Theta", "Omega", "abs", "lim"}
 )
 """Names with a meaning somewhere, which therefore cannot be parameters or rules."""
 
@@ -66,7 +66,7 @@ def looks_like_parameter(name: str) -> bool:
     return len(stem) == 1 or stem in GREEK.values()
 
 
-def nearest(name: str, known: Iterable[str], cutoff: float = 0.5) -> str | None:
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known name that `name` most resembles, whatever its case."""
     by_lower_case = {candidate.lower(): candidate for candidate in sorted(known)}
     matches = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=cutoff)

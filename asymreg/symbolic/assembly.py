@@ -20,6 +20,8 @@ from asymreg.symbolic.valuation import at_sample
 
 MAX_TERMS = 30
 _SECONDS = 60.0
+_PATIENCE = {1: 200_000, 2: 50_000, 3: 30_000, 4: 50_000, 5: 70_000}
+"""The effort, by the number of terms, past which no regime is begun. 15,000 is about a second."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def find(
         question,
         sizes,
         _SECONDS,
-        patience=8.0 if wanted == 1 else 1.25 * wanted - 1,
+        patience=_PATIENCE[min(wanted, 5)],
     )
     if not atlas.solved:
         error = (atlas.refused or atlas.regions)[0].outcome

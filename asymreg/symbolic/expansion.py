@@ -113,6 +113,8 @@ def _power(base: Series, exponent: Series) -> Series:
     fixed = exponent.constant
     if fixed is not None and fixed.scalar is not None:
         return base**fixed.scalar
+    if fixed is None and base.split()[0][1].sign() < 0:
+        raise UnsupportedError("A negative number to a varying power oscillates.")
     return (base.log() * exponent).exp()
 
 

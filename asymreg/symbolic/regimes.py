@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, Generic, TypeVar
 
 import sympy
@@ -30,6 +31,8 @@ Outcome = TypeVar("Outcome")
 
 MAX_PARAMETERS = 5
 _MAX_RUNS = 60
+_SIGNS_PER_TERM = 4
+"""So many signs of polynomials cost about as much as one term of a series."""
 _LAST_PROJECTED = ("s", "nu")
 
 
@@ -89,13 +92,13 @@ def explore(
     question: Question,
     sizes: list[int],
     seconds: float,
-    patience: float | None = None,
+    patience: float = inf,
     is_final: Callable[[Outcome], bool] = lambda _: False,
 ) -> Atlas[Outcome]:
     """Run `job` at a point, then at one that its assumptions leave out, and so on.
 
     A job is tried with each of `sizes` terms until it has enough. No run goes past `seconds` of
-    processor time. None starts after `patience` seconds, or after an outcome that `is_final`.
+    processor time, and none starts after an effort of `patience` or an outcome that `is_final`.
     """
     if len(question.parameters) > MAX_PARAMETERS:
         raise UnsupportedError(f"At most {MAX_PARAMETERS} parameters may be symbols at once.")
@@ -107,19 +110,24 @@ def explore(
     domain = [(as_scalar(expr, anywhere), sides) for expr, sides in question.domain]
     atlas: Atlas[Outcome] = Atlas([], [], {}, [])
     _add_walls(atlas, (factor for scalar, _ in domain for factor, _ in factorize(scalar)[1]))
-    is_done = False
+    is_done, effort = False, 0
     while True:
         _locate_cells(atlas, ring, domain)
         if not atlas.cells:
             raise InputError("No values of the parameters meet all the conditions.")
         left = [point for point, region in atlas.cells.items() if region is None]
-        is_done |= bool(atlas.solved) and time.thread_time() > start + (patience or seconds)
+        effort += len(atlas.everywhere) * len(atlas.polynomials) // _SIGNS_PER_TERM
+        is_done |= bool(atlas.solved) and effort > patience
+        is_done |= bool(atlas.regions) and time.thread_time() > start + seconds
         if is_done or not left or len(atlas.regions) >= _MAX_RUNS:
             break
         point = min(left, key=lambda each: _urgency(atlas, ring, each))
         walls = [each for each in atlas.polynomials if not polynomial_at(each, point)]
         region = _run(job, question, ring, point, walls, sizes, start + seconds)
         atlas.regions.append(region)
+        effort += region.setting.effort
+        # Its series are still to be written out, however late that is.
+        region.setting.deadline = inf
         _add_walls(atlas, region.signs)
         outcome = region.outcome
         is_done = (
@@ -208,7 +216,9 @@ def _run(
         return _run(job, question, ring, point, [*walls, error.polynomial], sizes, deadline)
     except NeedMoreTerms:
         if sizes[1:]:
-            return _run(job, question, ring, point, walls, sizes[1:], deadline)
+            region = _run(job, question, ring, point, walls, sizes[1:], deadline)
+            region.setting.effort += setting.effort
+            return region
         outcome = UnsupportedError(
             f"The first {sizes[0]} terms all cancel, and an expansion cannot show that the rest do."
         )

@@ -240,6 +240,7 @@ def _gather(
 ) -> Series:
     """Add up the largest groups of like terms. The others are never computed, only bounded."""
     setting.check_time()
+    setting.effort += 1 + sum(map(len, groups.values())) + len(rest)
     noise = max((size_at(setting, order) for order in rest), default=None)
     terms: list[Term] = []
     for order in sorted(groups, key=lambda order: size_at(setting, order), reverse=True):

@@ -68,6 +68,8 @@ class Setting:
         """Each b_k that has stood for a sum over a general smooth signal, with its k."""
         self.samples: dict[Any, Any] = {}
         """Values for constants that are symbols here, but are known from elsewhere."""
+        self.effort = 0
+        """The terms handled so far: a measure of work that is the same on every machine."""
         self.is_scouting = is_scouting
         """A scout asks only what is largest at the point, and records no order of exponents."""
         self._memo: dict[Hashable, Any] = {}

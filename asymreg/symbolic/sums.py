@@ -8,7 +8,7 @@ import sympy
 
 from asymreg.errors import InputError, UnsupportedError
 from asymreg.language import scopes
-from asymreg.language.inputs import as_rational, as_tree
+from asymreg.language.inputs import as_rational, as_tree, require_index
 from asymreg.language.limits import within_limits
 from asymreg.language.printing import to_latex, to_text
 from asymreg.language.tree import Call, Node, Number, names_in, substitute
@@ -48,7 +48,7 @@ def expand_sum(summand: object, *, terms: int = 1, **parameters: object) -> Deri
     >>> expand_sum("1/(i*(1 + t*i))", terms=2).expr
     log(1/t) + EulerGamma
     """
-    tree = as_tree(summand, scopes.SUMMAND)
+    require_index(tree := as_tree(summand, scopes.SUMMAND))
     if unused := sorted(parameters.keys() - (names_in(tree) - {"i", "t"})):
         raise InputError(f"{unused[0]} is not a parameter of the summand {to_text(tree)}.")
     values = {name: Number(as_rational(value, name)) for name, value in parameters.items()}

@@ -112,6 +112,12 @@ def split_weight(expr: Any) -> list[tuple[Any, Any, Weight]]:
 
 @lru_cache(256)
 def _falls_faster_than_any_power(expr: Any) -> bool:
-    if expr.free_symbols != {i} or expr.has(sympy.sin, sympy.cos) or expr.count_ops() > 30:
+    is_wave = any(power.base.is_negative for power in expr.atoms(sympy.Pow))
+    if (
+        is_wave
+        or expr.free_symbols != {i}
+        or expr.has(sympy.sin, sympy.cos)
+        or expr.count_ops() > 30
+    ):
         return False
     return bool(sympy.limit(sympy.log(expr) / sympy.log(i), i, sympy.oo) == -sympy.oo)

@@ -16,6 +16,13 @@ COROLLARY = "CHI/TP ~ (2nu(nu+1)/(nu-1))^(nu/(2nu+1))"
     ("typed", "read"),
     [
         ("λ_CHI/λ_EDF → 3^(2/5) as n → ∞, for ν = 2.", "CHI/EDF -> 3^(2/5) for nu = 2, as n -> oo"),
+        ("lim |GCV/TP - 1| = 0, nu > 2", "abs(GCV/TP - 1) -> 0 for nu > 2, as n -> oo"),
+        (
+            "GCV/TP --> 1 if nu in (1, 6] and c in [2, oo)",
+            "GCV/TP -> 1 for 1 < nu <= 6 and 2 <= c, as n -> oo",
+        ),
+        ("QO ≍ TE", "QO = Theta(TE), as n -> oo"),
+        ("TP = Ω(1/n)", "TP = Omega(1/n), as n -> oo"),
         ("chi > edf > tp (for all large n)", "CHI > EDF > TP, as n -> oo"),
         (
             "GCV = TP(1 + o(1)) (for all 1 < nu <= 3)",
@@ -44,6 +51,15 @@ def test_an_inequality_that_is_not_algebraic_is_sampled_and_says_so():
     # The ratio's least value is 2.694435, near ν = 1.84.
     assert ar.verify("CHI/TP > 2.6944")
     assert 1.7 < ar.verify("CHI/TP > 2.6945").witness.parameters["nu"] < 2
+
+
+@pytest.mark.parametrize("bound", ["1000", "1e9", "1e500"])
+def test_a_bound_that_fails_only_for_extreme_nu_is_not_confirmed(bound):
+    assert ar.verify(f"CHI/EDF < {bound}").status == "inconclusive"
+
+
+def test_a_lower_bound_on_the_order_is_refuted_where_it_fails():
+    assert ar.verify("TP = Omega(n^(-2/5))").witness.parameters["nu"] > 2
 
 
 def test_a_refutation_has_the_right_formula_and_a_simple_witness():
@@ -115,6 +131,8 @@ def test_a_claim_may_use_a_users_rule():
     [
         ("CHI/TP", "Expected one of"),
         ("TP -> 1/n", "A limit is a constant"),
+        ("TP << TE", "Authors differ"),
+        ("sum(1/(1+t*k^2)) -> oo", "has no i"),
         ("TP ~ 0", "write -> 0"),
         ("TP = O(1) + O(n)", "one O"),
         ("TP = exp(o(1))", "added or multiplied"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from math import log10
+from math import log10, nan
 from typing import TYPE_CHECKING, Any, Literal
 
 import mpmath
@@ -87,24 +87,25 @@ def _table(evidence: Evidence) -> Table:
 
 
 def draw(result: Verdict, ax: Axes) -> None:
-    """The size of what the claim is about, in decades, since n may be far past a float's range."""
+    """What the claim is about, against decades of n, which may be far past a float's range."""
     for k, evidence in enumerate(result.evidence):
-        is_ratio = evidence.measure == "left/right"
-        sizes = [abs(mpmath.fsub(value, int(is_ratio), exact=True)) for value in evidence.measures]
-        points = [
-            (abs(_exponent(p)), float(mpmath.log10(s)))
-            for p, s in zip(evidence.points, sizes, strict=True)
-            if s > 0
-        ]
+        aim = int(evidence.measure == "left/right")
+        gaps = [mpmath.fsub(value, aim, exact=True) for value in evidence.measures]
+        decades = [float(mpmath.log10(abs(gap))) if gap else nan for gap in gaps]
+        # A gap that does not close is best seen as it is, beside the value that was claimed.
+        if not result and abs(decades[-1] - decades[0]) < 2 and abs(decades[-1]) < 100:
+            heights, name = [float(value) for value in evidence.measures], evidence.measure
+            ax.axhline(aim, color=GREY, linestyle=":")
+        else:
+            heights, name = decades, f"log₁₀ |{evidence.measure}{' − 1' * aim}|"
         ax.plot(
-            [x for x, _ in points],
-            [y for _, y in points],
+            [abs(_exponent(point)) for point in evidence.points],
+            heights,
             marker="os^vD"[k % 5],
-            label=literal(evidence.label),
             color=(BLUE, ORANGE, GREY)[k % 3],
+            label=literal(evidence.label),
         )
-        ax.set_xlabel("log₁₀ n" if evidence.variable == "n" else "log₁₀ (1/t)")
-        ax.set_ylabel(f"log₁₀ |{evidence.measure}{' − 1' * is_ratio}|")
+        ax.set(xlabel="log₁₀ n" if evidence.variable == "n" else "log₁₀ (1/t)", ylabel=name)
     if any(each.label for each in result.evidence):
         ax.legend(fontsize="small", frameon=False)
 
