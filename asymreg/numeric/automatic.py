@@ -7,8 +7,8 @@ guard against that, and they only ever raise α.
    is higher at low frequencies, raise α with it. This step leaves stacks alone.
 2. If it is much higher, move to the α that leaves the whitest residual.
 3. Move on to the α at which the restoration, in the band where the filter cuts off, is quietest
-   beside a typical photograph. Amplified noise is loud. If the floor is nearly level, this must
-   win by a margin.
+   beside a typical photograph. Amplified noise is loud. The more level the floor, the wider
+   the margin by which this must win.
 
 The constants were fitted to the development set of `benchmarks/quality.py`.
 """
@@ -32,14 +32,14 @@ from asymreg.spectrum import Array, Spectrum, Terms
 LEAST, MOST = 1e-12, 1e12
 """The α for data in which GML finds no noise, and for data in which it finds nothing else."""
 
-LEVEL, SUSPECT, UNEVEN = 0.1, 0.2, 0.33
-"""The floor's excess, as a logarithm, past which step 1 acts, 3 needs no margin, and 2 acts."""
+LEVEL, UNEVEN = 0.1, 0.33
+"""The floor's excess at low frequencies, as a logarithm, past which steps 1 and 2 act."""
 LEVERAGE, MOST_LIFT = 15, 6
 """Step 1 raises α by this power of the excess over LEVEL, and by at most this factor."""
 WHITER = 0.1
 """What step 2 must gain, in the logarithm of the residual's unevenness."""
-QUIETER = 0.2
-"""What step 3 must gain, in the logarithm of the loudness, if the floor is nearly level."""
+QUIETER = 0.28
+"""What step 3 must gain, in the logarithm of the loudness, if the floor is level."""
 CHEAP, PRICE = 5e-5, 0.015
 """Past α = CHEAP, step 3 pays about PRICE·log²(α/CHEAP), lest it take texture for noise."""
 FURTHEST = 100.0
@@ -86,7 +86,8 @@ def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
         alpha = _lowest_above(alpha, *_scanned(_UNEVENNESS, spectrum), WHITER)
     alphas, loudness = _scanned(_LOUDNESS, spectrum)
     cost = loudness + _price(terms) * np.log(alphas / CHEAP).clip(min=0) ** 2
-    quietest = _lowest_above(alpha, alphas, cost, 0.0 if excess > SUSPECT else QUIETER)
+    doubt = min(1.0, max(0.0, 1 - excess / UNEVEN)) if np.isfinite(excess) else 1.0
+    quietest = _lowest_above(alpha, alphas, cost, QUIETER * doubt)
     if quietest > alpha:
         alpha = max(alpha, min(quietest, _last_useful(spectrum, quietest)))
     # A microscope's PSF wipes out a cone of low frequencies, into which the scene leaks.
