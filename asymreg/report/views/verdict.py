@@ -93,7 +93,8 @@ def draw(result: Verdict, ax: Axes) -> None:
         gaps = [mpmath.fsub(value, aim, exact=True) for value in evidence.measures]
         decades = [float(mpmath.log10(abs(gap))) if gap else nan for gap in gaps]
         # A gap that does not close is best seen as it is, beside the value that was claimed.
-        if not result and abs(decades[-1] - decades[0]) < 2 and abs(decades[-1]) < 100:
+        stays = not result and abs(decades[-1] - decades[0]) < 2 and abs(decades[-1]) < 100
+        if stays or not any(gaps):
             heights, name = [float(value) for value in evidence.measures], evidence.measure
             ax.axhline(aim, color=GREY, linestyle=":")
         else:
