@@ -117,6 +117,7 @@ def ridge(
     if sigma is None:
         rss = np.sum((unfitted * data) ** 2) + parts.outside[:count].sum()
         sigma = float(np.sqrt(rss / (count * edf))) if edf > 0 else np.nan
+    fitted: tuple[Array, Any]
     fitted = (coef[:, 0], float(offset[0])) if values.ndim == 1 else (coef.T, offset)
     label = search.label if search else "fixed"
     return Ridge(*fitted, alpha, alpha / spectrum.n, label, sigma, n - edf, spectrum)
