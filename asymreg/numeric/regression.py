@@ -117,10 +117,9 @@ def ridge(
     if sigma is None:
         rss = np.sum((unfitted * data) ** 2) + parts.outside[:count].sum()
         sigma = float(np.sqrt(rss / (count * edf))) if edf > 0 else np.nan
-    fitted: tuple[Array, Any]
-    fitted = (coef[:, 0], float(offset[0])) if values.ndim == 1 else (coef.T, offset)
+    coef, constant = (coef[:, 0], offset.item()) if values.ndim == 1 else (coef.T, offset)
     label = search.label if search else "fixed"
-    return Ridge(*fitted, alpha, alpha / spectrum.n, label, sigma, n - edf, spectrum)
+    return Ridge(coef, constant, alpha, alpha / spectrum.n, label, sigma, n - edf, spectrum)
 
 
 def _spectrum(parts: Canonical, free: Array, n: int, count: int, sigma: float | None) -> Spectrum:
