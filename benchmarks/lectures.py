@@ -8,7 +8,7 @@ from typing import Any
 
 import jupytext
 import matplotlib
-from IPython.core.pylabtools import print_figure
+from IPython.core.interactiveshell import InteractiveShell
 from matplotlib import pyplot
 
 from benchmarks.timing import Case, budget
@@ -31,12 +31,13 @@ def up_to_the_slider(source: Path) -> dict[str, Any]:
 
 def cases() -> Iterator[Case]:
     matplotlib.use("agg")
+    encode = InteractiveShell.instance().display_formatter.format
     with matplotlib.rc_context(fname=LECTURES / "matplotlibrc"):
         for source in sorted(LECTURES.glob("[0-9]*.md")):
             names = up_to_the_slider(source)
             yield Case(
                 f"slider: {source.stem}",
-                lambda names=names: print_figure(names["redraw"](names["slider"].value)),
+                lambda names=names: encode(names["redraw"](names["slider"].value)),
                 [budget(0.1)],
                 repeats=10,
             )

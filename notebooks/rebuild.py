@@ -28,14 +28,18 @@ def with_palette(png: str) -> str:
     """A figure in 256 colours, which takes a third of the space."""
     figure = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB")
     smaller = io.BytesIO()
-    figure.quantize(method=Image.Quantize.MAXCOVERAGE).save(smaller, "png", optimize=True)
+    figure.quantize(method=Image.Quantize.MAXCOVERAGE).save(
+        smaller, "png", optimize=True
+    )
     return base64.b64encode(smaller.getvalue()).decode()
 
 
 def rebuild(source: Path) -> None:
     notebook = jupytext.read(source)
     resources = {"metadata": {"path": source.parent}}
-    client = NotebookClient(notebook, resources=resources, timeout=60, record_timing=False)
+    client = NotebookClient(
+        notebook, resources=resources, timeout=60, record_timing=False
+    )
     client.coalesce_streams = True
     client.execute()
     notebook.metadata.pop("widgets", None)
@@ -55,7 +59,9 @@ def rebuild(source: Path) -> None:
 
 
 if __name__ == "__main__":
-    for source in map(Path, sys.argv[1:] or sorted(Path(__file__).parent.glob("[0-9]*.md"))):
+    for source in map(
+        Path, sys.argv[1:] or sorted(Path(__file__).parent.glob("[0-9]*.md"))
+    ):
         start = time.perf_counter()
         rebuild(source)
         print(f"{source.stem}: {time.perf_counter() - start:.0f} s")
