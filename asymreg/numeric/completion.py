@@ -18,6 +18,9 @@ from asymreg.spectrum import Array
 LEAST_ALPHA = 1e-10
 """With no smoothing any values would fit the gaps in the data, so they are found with this α."""
 
+TIE_BREAK = 1e-9
+"""The damping, over a typical eigenvalue of R, of waves that the penalty leaves free."""
+
 GAP = 4
 """Spare points between the parts of the scene that opposite edges of the frame can see."""
 
@@ -53,9 +56,16 @@ def unfitted(m2: Array, c2: Array, damping: Damping, gains: Array | None = None)
 
 
 def unfitted_share(psf: Array, penalty: Penalty, grid: Shape, damping: Damping) -> Array:
-    share = np.empty(half_shape(grid))
+    share, free_m2 = np.empty(half_shape(grid)), []
     for rows, _, m2, c2 in eigenvalues(psf, penalty, grid):
         share[rows] = unfitted(m2, c2, damping)
+        free_m2.append(m2[share[rows] == 0])
+    # A stencil may leave more than the mean free, as a difference along rows leaves each row's
+    # level. The gaps then have no single best filling, and rounding errors would grow unchecked.
+    # A trace of the identity penalty on those waves picks the flattest scene.
+    if (others := np.concatenate(free_m2)[1:]).size:
+        trace = TIE_BREAK * np.median(share)
+        share.flat[np.flatnonzero(share == 0)[1:]] = trace / (others + trace)
     return share
 
 

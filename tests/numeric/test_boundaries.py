@@ -44,6 +44,14 @@ def test_each_penalty_gives_the_dense_least_squares_scene(dense, boundary, penal
     np.testing.assert_allclose(result.image, expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("stencil", [[[1, -1]], [[1, -2, 1]], [[1, -1], [-1, 1]]])
+def test_a_stencil_that_leaves_whole_rows_free_gives_a_bounded_scene(photograph, stencil):
+    image = ar.images.degrade(photograph[100:136, 150:186], "motion:7,20", 2, rng=0).image
+    result = ar.restore(image, "motion:7,20", alpha=0.02, penalty=stencil)
+    assert abs(result.image - image).max() < 500
+    assert not result.notes
+
+
 @pytest.mark.parametrize("boundary", ["free", "periodic"])
 def test_missing_pixels_are_left_out_of_the_dense_problem(dense, boundary):
     image, psf = random_problem((16, 15), (3, 4))
