@@ -21,8 +21,8 @@ class Canonical:
     """Uᵀ times the targets, a column for each."""
     outside: Array
     """Each target's sum of squares outside the range of M."""
-    coefficients: Callable[[Array], Array]
-    """Multiplies by V."""
+    coefficients: Callable[[float], Array]
+    """At a given α, the b with the least ‖target − Mb‖² + α‖b‖², a column for each target."""
 
 
 def canonical(matrix: Array, targets: Array, most_rank: int, noise: float = 0.0) -> Canonical:
@@ -36,15 +36,28 @@ def canonical(matrix: Array, targets: Array, most_rank: int, noise: float = 0.0)
     if not m2.size or not m2[0] > max(m2[-1] / GRAM_CONDITION**2 * 10, noise**2):
         return _by_svd(matrix, targets, most_rank, noise)
     m = np.sqrt(m2)[:, None]
+
+    # Each takes one step of refinement, which wins back the digits that a Gram matrix loses.
+    def tall_coefficients(alpha: float) -> Array:
+        b = vectors @ (m / (m**2 + alpha) * y)
+        gradient = matrix.T @ (targets - matrix @ b) - alpha * b
+        return np.asarray(b + vectors @ (vectors.T @ gradient / (m**2 + alpha)))
+
+    def wide_coefficients(alpha: float) -> Array:
+        dual = vectors @ (y / (m**2 + alpha))
+        b = matrix.T @ dual
+        misfit = targets - matrix @ b - alpha * dual
+        return np.asarray(b + matrix.T @ (vectors @ (vectors.T @ misfit / (m**2 + alpha))))
+
     if not tall:
         y = vectors.T @ targets
         outside = _squares(targets - vectors @ y)
-        return Canonical(m2, y, outside, lambda h: matrix.T @ (vectors @ (h / m)))
+        return Canonical(m2, y, outside, wide_coefficients)
     y = vectors.T @ (matrix.T @ targets) / m
     residual = targets - matrix @ (vectors @ (y / m))
     # A second pass restores the digits of a small residual, which the normal equations lose.
     residual -= matrix @ (vectors @ (vectors.T @ (matrix.T @ residual) / m**2))
-    return Canonical(m2, y, _squares(residual), vectors.__matmul__)
+    return Canonical(m2, y, _squares(residual), tall_coefficients)
 
 
 def _eigenpairs(rows: Array, most: int) -> tuple[Array, Array]:
@@ -71,7 +84,8 @@ def _by_svd(matrix: Array, targets: Array, most_rank: int, noise: float) -> Cano
     v, m, ut = np.linalg.svd(matrix.T, full_matrices=False)
     rank = min(most_rank, int((m > noise + EPSILON * max(rows, columns) * m.max(initial=0)).sum()))
     y = ut[:rank] @ targets
-    return Canonical(m[:rank] ** 2, y, _squares(targets - ut[:rank].T @ y), v[:, :rank].__matmul__)
+    m, v, outside = m[:rank], v[:, :rank], _squares(targets - ut[:rank].T @ y)
+    return Canonical(m**2, y, outside, lambda alpha: v @ ((m / (m**2 + alpha))[:, None] * y))
 
 
 def _squares(columns: Array) -> Array:

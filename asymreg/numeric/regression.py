@@ -111,7 +111,7 @@ def ridge(
     alpha = find_alpha(search, spectrum, sigma) if search else as_magnitude(alpha, "alpha")
 
     m2, data = parts.m2[:, None], parts.y[:, :count]
-    coef, offset = form.undone(parts.coefficients(np.sqrt(m2) / (m2 + alpha) * data), targets)
+    coef, offset = form.undone(parts.coefficients(alpha)[:, :count], targets)
     unfitted = alpha / (m2 + alpha)
     edf = n - form.basis.shape[1] - len(m2) + float(unfitted.sum())
     if sigma is None:

@@ -170,3 +170,11 @@ def test_a_fit_pickles_prints_and_plots():
 def test_bad_input_is_refused_with_its_cause(change, message):
     with pytest.raises(ar.InputError, match=message):
         ar.ridge(**({"X": np.diag([1.0, 2, 3]), "y": [1, 2, 3]} | change))
+
+
+@pytest.mark.parametrize("shape", [(40, 7), (9, 30)])
+def test_coefficients_keep_their_digits_when_the_gram_matrix_is_ill_conditioned(shape):
+    rng = np.random.default_rng(1)
+    X, y = rng.standard_normal(shape) + 1e3, rng.standard_normal(shape[0])
+    expected = Ridge(1, fit_intercept=False, solver="svd").fit(X, y).coef_
+    assert abs(ar.ridge(X, y, alpha=1).coef - expected).max() < 1e-11 * abs(expected).max()
