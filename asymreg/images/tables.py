@@ -16,6 +16,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A).*")  # Not a spreadsheet's #DIV/0!
 _DECIMAL_COMMAS = re.compile(r"\d,\d[^,\s]*\s+[-+]?\d")
 _STARTS_WITH_NUMBER = re.compile(r"""[\s"',;|]*[-+.]*\d""")
+_BETWEEN_ROWS = re.compile(r"(?:\][\s,;]*\[|;)(?=\s*[-+−.\d])")
 _PLAIN = str.maketrans("−\xa0[]", "-   ")
 
 Row = tuple[int, list[str]]
@@ -33,13 +34,19 @@ def read_table(path: Path) -> Array:
     if "\0" in text:
         raise InputError(f"{path} is neither an image nor UTF-8 text; save it as one of those.")
     try:
-        lines = [_COMMENT.sub("", line).translate(_PLAIN) for line in text.splitlines()]
+        lines = [row.translate(_PLAIN) for line in text.splitlines() for row in _rows_on(line)]
         separator = _separator(lines)
         rows = _below_headings(_rows(lines, separator))
         _refuse_thousands([cell for _, cells in rows for cell in cells], separator)
         return _numbers(rows)
     except (InputError, csv.Error) as error:
         raise InputError(f"Cannot read the table {path}: {error}.") from None
+
+
+def _rows_on(line: str) -> list[str]:
+    """In brackets one line may hold several rows, as Python and MATLAB write them."""
+    line = _COMMENT.sub("", line)
+    return _BETWEEN_ROWS.split(line) if line.lstrip().startswith("[") else [line]
 
 
 def _separator(lines: list[str]) -> str:
