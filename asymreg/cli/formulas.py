@@ -40,7 +40,15 @@ class FormulaCommand(click.Command):
 
         # The language reads the Unicode minus, which click does not take for a dash.
         pairs = zip(args, ["", *args], strict=False)
-        return super().parse_args(ctx, ["−" + a[1:] if is_formula(a, b) else a for a, b in pairs])
+        args = ["−" + arg[1:] if is_formula(arg, previous) else arg for arg, previous in pairs]
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            name = error.option_name.removeprefix("--")
+            if len(name) > 1 or "--set" not in takes_value:
+                raise
+            hint = f"There is no option --{name}. Give that symbol a value with --set {name}=VALUE."
+            raise click.UsageError(hint, ctx) from None
 
 
 def _assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:

@@ -159,6 +159,8 @@ def sum_(
     """
     import asymreg as ar
 
+    if summand.startswith("sum(") and summand.endswith(")"):  # As a claim writes it.
+        summand = summand[4:-1]
     stated: dict[str, Any] = with_values(values, t=t, nu=nu, terms=terms, digits=digits)
     if {"t", "digits"} & stated.keys():
         if latex or "terms" in stated:

@@ -128,3 +128,13 @@ def test_a_mistake_gets_one_message_and_no_traceback(run, arguments, reason):
     result = run(*arguments, status=2)
     assert reason in result.stderr
     assert (result.stdout, result.stderr.count("Error:")) == ("", 1)
+
+
+def test_a_symbol_given_as_an_option_is_pointed_to_set(run):
+    assert "--set s=VALUE" in run("derive", "TP", "--signal", "i^-s", "--s", 3, status=2).stderr
+    assert "--terms" in run("derive", "TP", "--term", 3, status=2).stderr
+
+
+def test_a_summand_may_come_inside_its_sum(run):
+    assert run("sum", "sum(1/(1+t*i^2))").stdout == run("sum", "1/(1+t*i^2)").stdout
+    run("sum", "sum(1/(1+t*i^2))^(2)", status=2)
