@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from asymreg.display import Plotted
-from asymreg.errors import NoSolutionError
+from asymreg.errors import InputError, NoSolutionError
 from asymreg.language.calculus import slope
 from asymreg.language.quantities import NamedRules, as_rule
 from asymreg.language.rules import Rule
@@ -58,6 +58,8 @@ def search_for(rule: object, rules: NamedRules | None = None, expected: bool = F
 
 @lru_cache(maxsize=256)
 def _search_for_text(text: str, expected: bool) -> Search:
+    if text.strip().lower() == "auto":
+        raise InputError("auto is a guard for restoring pictures. Name a rule here, such as GCV.")
     return search_for(as_rule(text), None, expected)
 
 

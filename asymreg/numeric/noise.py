@@ -19,6 +19,7 @@ NEIGHBOURHOOD = 64
 """The most pixels in one neighbourhood: 8×8 in a picture, 4×4×4 in a stack."""
 SAMPLE = 2**18
 """About how many pixels of a larger image are looked at, in evenly spread tiles."""
+_FEWEST = 8
 _TILES = 4
 _DENSE = 2**16
 """In a larger sample, neighbourhoods start only at every other pixel along each axis."""
@@ -43,7 +44,9 @@ class NoiseSample:
     def sigma(self) -> float:
         """The estimate; NaN if the image has too few pixels, or too many are missing."""
         most = min(NEIGHBOURHOOD, self.tiles[0].size // 8)
-        while most >= 2:
+        # Gaps call for smaller neighbourhoods, but in tiny ones the scene would pass for noise.
+        fewest = max(2, min(most, _FEWEST))
+        while most >= fewest:
             sides = _sides(tuple(ceil(size / 2) for size in self.tiles[0].shape), most)
             leaks, masks = _masks(self.psf, sides)
             squares, count, unit = _responses(self.tiles, sides, masks)

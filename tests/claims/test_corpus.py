@@ -7,6 +7,8 @@ by integrals. The claims are model-labelled.
 import tomllib
 from pathlib import Path
 
+import pytest
+
 import asymreg as ar
 
 GROUPS = [
@@ -23,9 +25,10 @@ def test_the_corpus_has_150_claims_of_each_kind_and_names_its_sources():
         assert len({claim for group in GROUPS for claim in group[kind]}) >= 150
 
 
-def test_no_verdict_is_wrong_and_at_most_two_in_a_hundred_are_inconclusive():
+@pytest.mark.parametrize("quarter", range(4))
+def test_no_verdict_is_wrong_and_at_most_two_in_a_hundred_are_inconclusive(quarter):
     wrong, inconclusive, count = [], [], 0
-    for group in GROUPS:
+    for group in GROUPS[quarter::4]:
         model = ar.Model(**group["model"]) if "model" in group else None
         for kind, right in RIGHT.items():
             for claim in group[kind]:

@@ -220,3 +220,8 @@ def test_a_choice_pickles_prints_and_plots():
     left, right, mark = choice.plot().lines
     assert left.get_ydata()[100] == pytest.approx(right.get_ydata()[100])
     assert mark.get_xdata() == choice.lam
+
+
+def test_auto_is_refused_where_there_is_no_picture():
+    with pytest.raises(ar.InputError, match="Name a rule"):
+        ar.ridge(np.eye(3), np.ones(3), rule="auto")

@@ -34,3 +34,11 @@ def test_chi_uses_the_estimate_when_no_sigma_is_given(blurred):
     assert result.sigma == ar.estimate_noise(blurred.image, blurred.psf)
     assert result.alpha == ar.restore(blurred.image, blurred.psf, "CHI", sigma=result.sigma).alpha
     assert "estimated" in result.reason
+
+
+def test_where_most_pixels_are_missing_the_estimate_is_refused_and_not_guessed():
+    image = ar.images.degrade(ar.images.scene("PLANES"), "B1", 2, rng=0).image
+    chance = np.random.default_rng(1).random(image.shape)
+    assert ar.estimate_noise(np.where(chance < 0.2, np.nan, image), "B1") == pytest.approx(2, 0.1)
+    with pytest.raises(ar.InputError, match="sigma"):
+        ar.restore(np.where(chance < 0.7, np.nan, image), "B1", "CHI")
