@@ -30,6 +30,10 @@ PHOTOGRAPHS = {
 }
 BLURS = ("gaussian:{1}", "gaussian:{3}", "disk:{2}", "disk:{5}", "motion:{9},0", "motion:{19},60")
 """The length in braces is the one that a wrong PSF overstates."""
+UNSEEN_BLURS = (
+    "gaussian:{0.75}", "gaussian:{4}", "disk:{1.8}", "disk:{7}", "motion:{11},45", "motion:{21},100"
+)  # fmt: skip
+"""No constant of `auto` was fitted to these."""
 
 
 def jpeg(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -114,10 +118,12 @@ def main() -> None:
 
 @main.command()
 @click.argument("group", type=click.Choice(list(PHOTOGRAPHS)), default="held-out")
-def auto(group: str) -> None:
+@click.option("--unseen", is_flag=True, help="Use blurs to which nothing was fitted.")
+def auto(group: str, unseen: bool) -> None:
     """The gain in dB over the blurred input, for each kind of noise."""
+    forms = UNSEEN_BLURS if unseen else BLURS
     crops = [
-        (form, *blurred_crop(each, blur(form))) for each in photographs(group) for form in BLURS
+        (form, *blurred_crop(each, blur(form))) for each in photographs(group) for form in forms
     ]
 
     def row(name: str) -> list[object]:

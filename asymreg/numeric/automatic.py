@@ -10,6 +10,9 @@ guard against that, and they only ever raise α.
    beside a typical photograph. Amplified noise is loud. The more level the floor, the wider
    the margin by which this must win.
 
+If the floor is level, the noise is white, and the guard stops where the filter no longer amplifies
+it: what is still loud there is the scene's texture. That limit fades as the floor tilts.
+
 The constants were fitted to the development set of `benchmarks/quality.py`.
 """
 
@@ -53,6 +56,7 @@ Otherwise a faint object in a field of noise would be blurred for the sake of th
 _UNEVENNESS = "log(n*sum((1-phi)^4*y2^2)/RSS^2)"
 # The restoration's power is φ²·y2/m2. Here h2 is the y2 of a typical photograph with no noise.
 _LOUDNESS = "log(sum(phi^2*(1-phi)*y2/m2)/sum(phi^2*(1-phi)*h2/m2))"
+_NOISE_GAIN = "sum(phi^2/m2)/n"
 _DISCARDED = "RSS/sum(y2)"
 _ROUGHNESS = "sum(phi^2*y2/m2*sqrt(c2))/sum(y2*sqrt(c2))"
 _CLOSEST = "minimize sum(phi^2*y2/m2 - 2*phi*h2/m2)"
@@ -74,7 +78,7 @@ def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
     n = round(terms.channels * terms.count.sum())
     spectrum = Spectrum.folded(replace(terms, h2=typical), n)
     gml = search_for("GML")
-    nodes_of(spectrum).require([gml.criterion, _formula(_UNEVENNESS), _formula(_LOUDNESS)])
+    nodes_of(spectrum).require([gml.criterion, _formula(_LOUDNESS)])
     # GML smooths too little for a very smooth scene, and GCV is now and then far too low.
     start, rule = _within_reach("GML", spectrum), "GML"
     with suppress(NoSolutionError):
@@ -93,6 +97,9 @@ def automatic_alpha(terms: Terms, *, tapered: bool) -> tuple[float, str]:
     # A microscope's PSF wipes out a cone of low frequencies, into which the scene leaks.
     if excess > LEVEL and terms.m2.ndim < 3:
         alpha = max(alpha, start * min(float(np.exp(LEVERAGE * (excess - LEVEL))), MOST_LIFT))
+    if alpha > start and doubt > 0:
+        alphas, noise_gain = _scanned(_NOISE_GAIN, spectrum)
+        alpha = max(start, min(alpha, float(alphas[noise_gain >= doubt**2].max(initial=0))))
 
     if alpha == start:
         return alpha, f"{rule} chose α, and the guard saw no need to raise it."

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from skimage import data
+from sklearn.datasets import load_sample_image
 
 import asymreg as ar
 from asymreg.images import degrade, psnr
@@ -24,6 +25,13 @@ def test_auto_is_near_the_best_alpha_whatever_the_noise(noise):
         assert ours > 0
         losses.append(max(ours, *rest) - ours)
     assert np.mean(losses) < 0.3
+
+
+def test_fine_texture_in_white_noise_is_not_smoothed_to_below_the_input():
+    temple = load_sample_image("china.jpg") @ [0.299, 0.587, 0.114]
+    clean, truth = blurred_crop(temple, "gaussian:1")
+    image = np.random.default_rng(0).normal(clean, 2)
+    assert gain(ar.restore(image, "gaussian:1.15"), image, truth) > 0
 
 
 def test_a_named_rule_gets_no_guard_and_auto_says_when_it_uses_one(photograph):
