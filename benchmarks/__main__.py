@@ -3,13 +3,14 @@
 import compileall
 import os
 import platform
-from collections.abc import Iterator
-from importlib import import_module, metadata, util
+from concurrent.futures import ProcessPoolExecutor
+from importlib import metadata, util
+from multiprocessing import get_context
 from pathlib import Path
 
 import click
 
-from benchmarks.timing import Case, Peer, measure
+from benchmarks.tables import run_part
 
 # Found by reading, so that --help imports no peer.
 PARTS = sorted(
@@ -18,7 +19,6 @@ PARTS = sorted(
     if "\ndef cases(" in module.read_text(encoding="utf-8")
 )
 LIBRARIES = ["numpy", "scipy", "sympy", "mpmath", "scikit-image", "scikit-learn", "diplib"]
-COLUMNS = ["Work", "asymreg", "Beside", "Its cost", "Threads", "Ratio", "Target", "Met"]
 
 
 def hardware() -> str:
@@ -32,41 +32,6 @@ def hardware() -> str:
     )
 
 
-def amount(cost: float, case: Case) -> str:
-    if case.memory:
-        return f"{cost / 2**20:.0f} MiB"
-    return f"{cost * 1000:.3g} ms" if cost < 0.9995 else f"{cost:.3g} s"
-
-
-def verdict(ours: float, theirs: float, peer: Peer) -> list[str]:
-    """The ratio, the target, and whether it is met."""
-    if peer.faster is not None:
-        ratio, target, met = (
-            f"{theirs / ours:.2f}× faster",
-            f"≥ {peer.faster:g}×",
-            ours * peer.faster <= theirs,
-        )
-        return [ratio, target, "yes" if met else "NO"]
-    ratio = f"{ours / theirs:.2f}× its cost"
-    if peer.within is None:
-        return [ratio, "", ""]
-    return [ratio, f"≤ {peer.within:g}×", "yes" if ours <= peer.within * theirs else "NO"]
-
-
-def rows(case: Case) -> Iterator[list[str]]:
-    ours, *others = measure(case)
-    start = [case.name, amount(ours, case)]
-    if not case.peers:
-        yield [*start, "", "", str(case.threads), "", "", ""]
-    for peer, theirs in zip(case.peers, others, strict=True):
-        threads = f"{case.threads} : {peer.threads}" if callable(peer.work) else str(case.threads)
-        yield [*start, peer.name, amount(theirs, case), threads, *verdict(ours, theirs, peer)]
-
-
-def show(cells: list[str]) -> None:
-    click.echo(f"| {' | '.join(cells)} |")
-
-
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("-k", "pattern", default="", help="Only the cases whose name contains this.")
@@ -77,13 +42,9 @@ def main(parts: tuple[str, ...], pattern: str, quick: bool) -> None:
         compileall.compile_dir(Path(str(util.find_spec(package).origin)).parent, quiet=2)
     click.echo(hardware())
     for part in parts or PARTS:
-        click.echo(f"\n### {part}\n")
-        show(COLUMNS)
-        show(["---"] * len(COLUMNS))
-        for case in import_module(f"benchmarks.{part}").cases():
-            if pattern in case.name and not (quick and case.large):
-                for row in rows(case):
-                    show(row)
+        # A process each, because the parts' libraries clash: DIPlib cannot load after IPython.
+        with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as process:
+            process.submit(run_part, part, pattern, quick).result()
 
 
 if __name__ == "__main__":

@@ -69,6 +69,8 @@ class Coefficient:
                     yield first or second, a * b
 
     def __pow__(self, power: Scalar) -> Coefficient:
+        if not self.terms and self.setting.sign(power) > 0:
+            return self
         if is_integer(power) and 0 <= power <= (8 if len(self.terms) > 1 else 1):
             return self * self ** (power - 1) if power else constant(self.setting, 1)
         if is_integer(power) and power < 0:

@@ -153,6 +153,13 @@ def test_the_same_first_term_is_not_called_exact_where_it_is_not():
     assert ar.derive("minimize log(RSS) + 2*sum(phi)/n", ar.Model(signal="7")).remainder != 0
 
 
+def test_a_root_whose_constant_is_one_has_no_logarithm_of_it():
+    model = ar.Model(nu=2, c=1, signal="i^-8")
+    derivation = ar.derive("solve n*lam = log(1/lam)", model, terms=4)
+    exact = ar.solve("solve n*lam = log(1/lam)", model, n=10**200).value
+    assert mpmath.almosteq(derivation.value(10**200) / exact, 1, 1e-6)
+
+
 def test_a_lambda_outside_the_theorems_range_is_expanded_and_flagged():
     derivation = ar.derive("at(n^-5, EDF)", ar.Model(nu=2, c=1))
     assert derivation.expr == 1 / (3 * n**2)
