@@ -40,6 +40,8 @@ def main(parts: tuple[str, ...], pattern: str, quick: bool) -> None:
     # Where Python may not write bytecode, every new process would time its compiler.
     for package in ("asymreg", "numpy", "scipy", "skimage", "sympy", "mpmath", "click"):
         compileall.compile_dir(Path(str(util.find_spec(package).origin)).parent, quiet=2)
+    # Otherwise BLAS would use every core, unlike what the table says of threads.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     click.echo(hardware())
     for part in parts or PARTS:
         # A process each, because the parts' libraries clash: DIPlib cannot load after IPython.
