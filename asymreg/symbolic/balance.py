@@ -8,7 +8,7 @@ from asymreg.language.rules import Rule
 from asymreg.symbolic.envelope import Envelope
 from asymreg.symbolic.equations import Factor, moment_expr, vanishing_factors
 from asymreg.symbolic.inversion import Root, invert
-from asymreg.symbolic.mellin import STAYS_POSITIVE, OutsideTheorem
+from asymreg.symbolic.mellin import OutsideTheorem
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.series import Series
 
@@ -27,7 +27,7 @@ def find_root(rule: Rule, sums: ModelSums) -> Root:
     if root is not None:
         return root
     sought = "root" if rule.kind == "solve" else "interior minimum"
-    if len(sums.setting.inequalities) > assumed and str(outside) in ("None", STAYS_POSITIVE):
+    if len(sums.setting.inequalities) > assumed and (outside is None or not outside.theta):
         raise UnsupportedError(
             f"{rule.label} has a λ that does not tend to 0, or no {sought}, according to the "
             "signal's strength. The Theorem's hypothesis λ → 0 fails; solve gives the value."

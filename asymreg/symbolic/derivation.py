@@ -112,6 +112,13 @@ def _steps(tree: Node, quantities: Quantities, series: Series) -> list[Step]:
         steps += rule_steps(rule, root, quantities.sums)
     if not failed_hypotheses(quantities):
         steps.append(Step("The Theorem's hypotheses hold for each λ here: λ → 0 and nλ^(1/ν) → ∞."))
+    if quantities.roots:
+        steps.append(
+            Step(
+                "It is assumed that no rule has a further pair of roots, or a lower minimum, where "
+                "λ or nλ^(1/ν) tends to a constant. converge and verify check that on exact sums."
+            )
+        )
     if series.terms and not isinstance(tree, Choice):
         text = "Put the series of each λ into the quantity, and expand."
         steps.append(Step(text, (written(tree), ASYMPTOTIC, term_expr(series.terms[0]))))

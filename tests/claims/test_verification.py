@@ -120,6 +120,13 @@ def test_outside_the_symbolic_class_the_verdict_shows_what_the_sums_do():
     assert "0.596347" in verdict.notes[0]
 
 
+def test_a_lower_minimum_that_the_derivation_overlooks_prevents_a_confirmation():
+    dip = "minimize n*RSS/EDF^2 - 5e9*sum(phi^9*(1-phi)^9)^2/sum(phi*(1-phi))^8"
+    model = ar.Model(nu=2, c=1, sigma=1, signal="i^-8")
+    assert ar.solve(dip, model, n=10**24).value > 1
+    assert not ar.verify("DIP -> 0", model, rules={"DIP": dip})
+
+
 def test_a_claim_may_use_a_users_rule():
     rules = {"AIC": "minimize log(RSS) + k*sum(phi)/n"}
     assert ar.verify("AIC(2)/TP -> 1", rules=rules)
