@@ -34,7 +34,7 @@ def evaluate(node: Node, arithmetic: Arithmetic, lookup: Callable[[Any], Any]) -
     if isinstance(node, Call):
         function = arithmetic.functions.get(node.function) or OPERATORS.get(node.function)
         if function is not None:
-            return function(*(evaluate(argument, arithmetic, lookup) for argument in node.args))
+            return function(*[evaluate(argument, arithmetic, lookup) for argument in node.args])
     elif isinstance(node, Name) and node.name in arithmetic.constants:
         return arithmetic.constants[node.name]
     return lookup(node)

@@ -1,5 +1,6 @@
 """Turning what a Python caller passes (text, a number, a SymPy expression) into trees."""
 
+import math
 import re
 from decimal import Decimal
 from fractions import Fraction
@@ -48,6 +49,8 @@ def require_index(summand: Node) -> None:
 
 def as_rational(value: object, what: str) -> Fraction:
     """An exact number from an int, a float, a fraction or text such as `"7/2"` or `"10^30"`."""
+    if type(value) is float and math.isfinite(value):
+        return Fraction(Decimal(str(value)))
     try:
         rational = rational_value(as_tree(value, scopes.CONSTANT))
     except InputError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from asymreg.errors import FormulaError
@@ -242,6 +243,7 @@ class Parser:
 _NEAR_MISSES = frozenset({"sigma2", "phi2", "lam2", "y", "h"})
 
 
+@lru_cache(maxsize=256)
 def parse(text: str, scope: Scope) -> Node:
     """Read the whole of `text` as one formula."""
     parser = Parser(text)

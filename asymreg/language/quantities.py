@@ -1,5 +1,6 @@
 """Quantities: formulas in which a rule's name stands for the λ that it chooses."""
 
+import dataclasses
 import re
 from collections.abc import Mapping
 
@@ -17,22 +18,22 @@ _STATEMENT = re.compile(
 )
 _NAMED = re.compile(r"\s*(\w+)\s*=\s*")
 _RISKS = {"risk": BUILT_IN["TP"].criterion, "estimation_risk": BUILT_IN["TE"].criterion}
+_BUILT_IN_SCOPE = scopes.Scope(
+    "a quantity", scopes.QUANTITY_NAMES, functions=scopes.QUANTITY_FUNCTIONS, rules=BUILT_IN
+)
 
 
 def quantity_scope(rules: NamedRules | None = None) -> scopes.Scope:
     """The names of a quantity, with the user's rules beside the built-in ones."""
     if not isinstance(rules, Mapping | None):
         raise InputError('rules maps names to rules, as in {"MINE": "minimize RSS/EDF^2"}.')
-    named = [as_rule(rule).named(name) for name, rule in (rules or {}).items()]
+    if not rules:
+        return _BUILT_IN_SCOPE
+    named = [as_rule(rule).named(name) for name, rule in rules.items()]
     table = {rule.name.upper(): rule for rule in named}
     if len(table) < len(named):
         raise InputError("Two rules' names differ only in letter case, which rules' names ignore.")
-    return scopes.Scope(
-        "a quantity",
-        scopes.QUANTITY_NAMES,
-        functions=scopes.QUANTITY_FUNCTIONS,
-        rules={**BUILT_IN, **table},
-    )
+    return dataclasses.replace(_BUILT_IN_SCOPE, rules={**BUILT_IN, **table})
 
 
 def as_quantity(quantity: object, rules: NamedRules | None = None) -> Node:

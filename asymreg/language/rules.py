@@ -6,6 +6,7 @@ import copy
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from asymreg.errors import FormulaError, InputError
@@ -90,6 +91,7 @@ class Rule:
     def _with(self, **changes: object) -> Rule:
         changed = copy.copy(self)
         vars(changed).update(changes)
+        vars(changed).pop("criterion", None)
         return changed
 
     def named(self, name: str) -> Rule:
@@ -112,7 +114,7 @@ class Rule:
         """The parameters that are still symbols."""
         return names_in(self.criterion) - scopes.RESERVED
 
-    @property
+    @cached_property
     def criterion(self) -> Node:
         """E, or A − B, with the arguments in place."""
         formula = self.sides[0] if self.kind == "minimize" else self.sides[0] - self.sides[1]

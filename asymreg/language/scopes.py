@@ -23,7 +23,7 @@ PER_DIRECTION = frozenset({"m2", "c2", "phi", "y2", "h2", "i"})
 """The names that change from one term of a sum to the next."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scope:
     """A place in a formula. Any other name that is no near miss of a known one is a parameter."""
 

@@ -76,6 +76,9 @@ class Number(Node):
     value: Fraction
     text: str = field(default="", compare=False, repr=False)
 
+    def __hash__(self) -> int:
+        return hash(self.value.as_integer_ratio())
+
 
 @dataclass(frozen=True)
 class Name(Node):
@@ -84,12 +87,25 @@ class Name(Node):
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Call(Node):
     """An operator (`+ - * / ^ neg`), a function, `sum`, `at`, or an order symbol in a claim."""
 
     function: str
     args: tuple[Node, ...]
+
+    def __init__(self, function: str, args: tuple[Node, ...]) -> None:
+        # Trees are the keys of many caches, so each call keeps its hash.
+        vars(self).update(function=function, args=args, _hash=None)
+
+    def __hash__(self) -> int:
+        if (known := vars(self)["_hash"]) is None:
+            known = vars(self)["_hash"] = hash((self.function, self.args))
+        return int(known)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The hash of a string holds in one process only, so it is not pickled."""
+        return Call, (self.function, self.args)
 
 
 @dataclass(frozen=True)
@@ -109,15 +125,16 @@ CONSTANTS = frozenset({"pi", "euler_gamma", "e"})
 
 def walk(node: Node) -> Iterator[Node]:
     """Every node of the tree, parents first."""
-    yield node
-    if isinstance(node, Call):
-        for argument in node.args:
-            yield from walk(argument)
+    pending = [node]
+    while pending:
+        yield (part := pending.pop())
+        if isinstance(part, Call):
+            pending += part.args[::-1]
 
 
 def names_in(node: Node) -> frozenset[str]:
     """The names that occur in the tree, constants aside."""
-    return frozenset(part.name for part in walk(node) if isinstance(part, Name)) - CONSTANTS
+    return frozenset([part.name for part in walk(node) if isinstance(part, Name)]) - CONSTANTS
 
 
 def rewrite(node: Node, replace: Callable[[Node], Node | None]) -> Node:
@@ -126,7 +143,7 @@ def rewrite(node: Node, replace: Callable[[Node], Node | None]) -> Node:
     if replacement is not None:
         return replacement
     if isinstance(node, Call):
-        return Call(node.function, tuple(rewrite(argument, replace) for argument in node.args))
+        return Call(node.function, tuple([rewrite(argument, replace) for argument in node.args]))
     return node
 
 
