@@ -11,8 +11,13 @@ from benchmarks.timing import Case, Peer, budget
 
 mp = mpmath.MPContext()
 mp.dps = 30
-# Results are cached, so every run takes a problem that no run before it has seen.
+# Results and tables are cached, so every run takes a problem that no run before it has seen.
 fresh = count(1)
+
+
+def near(value: str) -> float:
+    """A number never used before. The peers keep the round one, which is quicker for them."""
+    return float(f"{float(value) * (1 + next(fresh) / 100_000):.7g}")
 
 
 def long_sum(term: Callable, n: int, turn: float) -> mpmath.mpf:
@@ -74,15 +79,19 @@ def sums() -> Iterator[Case]:
         name, peer = ("nsum", by_nsum) if is_right else ("sumem", agreeing(value, by_sumem))
         yield Case(
             f"one sum to 30 digits: ν = {nu}, t = {t}",
-            lambda nu=nu, t=t: ar.evaluate_sum(
-                "1/(1 + t*i^nu)", t=float(t) * (1 + next(fresh) / 1000), nu=nu
-            ),
+            lambda nu=nu, t=t: ar.evaluate_sum("1/(1 + t*i^nu)", t=near(t), nu=near(nu)),
             [Peer(f"mpmath's {name}", peer, faster=20)],
         )
 
 
 def solving(rule: str, model: ar.Model, n: int, digits: int = 30) -> Callable[[], object]:
     return lambda: ar.solve(rule, model, n=n + next(fresh), digits=digits)
+
+
+def solving_anew(rule: str, nu: str, s: int, n: int) -> Callable[[], object]:
+    """Each run has a model of its own, as well as its own n."""
+    runs = [solving(rule, ar.Model(nu=near(nu), signal=f"i^-{s}"), n) for _ in range(Case.repeats)]
+    return lambda: runs.pop()()
 
 
 def roots() -> Iterator[Case]:
@@ -94,12 +103,12 @@ def roots() -> Iterator[Case]:
             where = f"ν = {nu}, n = 1e{exponent}"
             yield Case(
                 f"solve CHI to 30 digits: {where}",
-                solving("CHI", model, 10**exponent),
+                solving_anew("CHI", nu, s, 10**exponent),
                 [Peer("findroot over sumem", peer, faster=20, repeats=2), budget(0.05)],
             )
             yield Case(
                 f"solve GCV to 30 digits: {where}",
-                solving("GCV", model, 10**exponent),
+                solving_anew("GCV", nu, s, 10**exponent),
                 [budget(0.05)],
             )
 

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import gmpy2
@@ -19,7 +20,8 @@ from asymreg.language.evaluation import Arithmetic
 
 # The sine of a number needs as many bits of π as the number has.
 _MAX_ANGLE_BITS = 40_000
-_plus = np.logaddexp2
+UNIT = gmpy2.mpfr(1)
+"""Arithmetic with this is twice as quick as with the integer, which is converted each time."""
 
 
 @contextmanager
@@ -37,15 +39,19 @@ def bits_for(digits: int) -> int:
     return math.ceil(digits * math.log2(10))
 
 
+def rational(value: Fraction | int) -> Any:
+    """The same number as an `mpq`, whose arithmetic is ten times quicker."""
+    return gmpy2.mpq(*value.as_integer_ratio())
+
+
 def real(value: Fraction | int | float) -> Any:
     """A number at the working precision."""
-    # gmpy2 is ten times slower at converting a Fraction than its two parts.
-    return gmpy2.mpfr(gmpy2.mpq(*value.as_integer_ratio()) if type(value) is Fraction else value)
+    return gmpy2.mpfr(rational(value) if type(value) is Fraction else value)
 
 
 def reals(values: Any) -> Any:
     """An array of numbers at the working precision. A product is quicker than `mpfr` itself."""
-    return values.astype(object) * real(1)
+    return values.astype(object) * UNIT
 
 
 def each(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -61,7 +67,21 @@ def _size(value: Any) -> float:
 
 def size_of(values: Any) -> Any:
     """An upper bound on log₂|value| that is too large by at most 1."""
-    return each(_size, values).astype(float) if isinstance(values, np.ndarray) else _size(values)
+    if not isinstance(values, np.ndarray):
+        return _size(values)
+    flat = values.ravel().tolist()
+    # The exponent is 0 for the numbers that have none, as well as for those near 1.
+    sizes = [
+        exponent or _size(x) for exponent, x in zip(map(gmpy2.get_exp, flat), flat, strict=True)
+    ]
+    return np.array(sizes, dtype=float).reshape(values.shape)
+
+
+def plus(a: Any, b: Any) -> Any:
+    """log₂(2^a + 2^b)."""
+    if type(a) is float and type(b) is float and a != b:
+        return max(a, b) + math.log2(1 + 2.0 ** -abs(a - b))
+    return np.logaddexp2(a, b)
 
 
 class Ball:
@@ -75,12 +95,11 @@ class Ball:
     def __init__(self, mid: Any, noise: Any = -math.inf, *, exact: bool = False) -> None:
         self.mid = mid
         self.size = size_of(mid)
-        self.noise = noise if exact else _plus(noise, self.size - precision())
+        self.noise = noise if exact else plus(noise, self.size - precision())
 
-    @classmethod
-    def of(cls, value: Fraction | int) -> Ball:
-        mid = real(value)
-        return cls(mid, exact=mid.rc == 0)
+    @staticmethod
+    def of(value: Fraction | int) -> Ball:
+        return _ball_of(*value.as_integer_ratio(), precision())
 
     @property
     def known_bits(self) -> Any:
@@ -98,21 +117,25 @@ class Ball:
     def _giving(self, mid: Any, relative_noise: Any) -> Ball:
         return Ball(mid, self._if_signed(size_of(mid) + relative_noise))
 
+    def times(self, factor: Any) -> Ball:
+        """The product with a number that is right to its last few bits."""
+        return Ball(self.mid * factor, self.noise + size_of(factor))
+
     def __neg__(self) -> Ball:
         return Ball(-self.mid, self.noise)
 
     def __add__(self, other: Ball) -> Ball:
-        return Ball(self.mid + other.mid, _plus(self.noise, other.noise))
+        return Ball(self.mid + other.mid, plus(self.noise, other.noise))
 
     def __sub__(self, other: Ball) -> Ball:
-        return Ball(self.mid - other.mid, _plus(self.noise, other.noise))
+        return Ball(self.mid - other.mid, plus(self.noise, other.noise))
 
     def __mul__(self, other: Ball) -> Ball:
-        noise = _plus(self.noise + _plus(other.size, other.noise), other.noise + self.size)
+        noise = plus(self.noise + plus(other.size, other.noise), other.noise + self.size)
         return Ball(self.mid * other.mid, noise)
 
     def __truediv__(self, other: Ball) -> Ball:
-        noise = _plus(self.noise, self.size - other.known_bits) - other.size + 2
+        noise = plus(self.noise, self.size - other.known_bits) - other.size + 2
         return Ball(self.mid / other.mid, other._if_signed(noise))
 
     def __pow__(self, other: Ball) -> Ball:
@@ -122,7 +145,13 @@ class Ball:
             return self * self
         mid = self.mid ** (int(exponent) if is_whole and other.size < 60 else exponent)
         log_of_base = np.log2(np.abs(self.size) + 1)
-        return self._giving(mid, _plus(other.size - self.known_bits, other.noise + log_of_base) + 1)
+        return self._giving(mid, plus(other.size - self.known_bits, other.noise + log_of_base) + 1)
+
+
+@lru_cache(maxsize=256)
+def _ball_of(numerator: int, denominator: int, bits: int) -> Ball:
+    mid = gmpy2.mpfr(gmpy2.mpq(numerator, denominator))
+    return Ball(mid, exact=mid.rc == 0)
 
 
 def _exponential(function: Callable[[Any], Any], floor: float) -> Callable[[Ball], Ball]:

@@ -1,6 +1,7 @@
 """Every place where a formula in moments changes sign, over all λ."""
 
 import math
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import gmpy2
@@ -35,6 +36,8 @@ class Crossing(NamedTuple):
     high: float
     guess: float
     rises: bool
+    log_step: float
+    """log|the change in value| over the range, or NaN if only the signs are known."""
 
 
 class Signs(NamedTuple):
@@ -43,9 +46,15 @@ class Signs(NamedTuple):
     """The signs that the formula takes anywhere."""
 
 
-def find_crossings(formula: Node, problem: Problem) -> Signs:
-    """The sign changes in order of λ, less those that are plainly poles."""
-    x = _first_grid(formula, problem)
+def find_crossings(formula: Node, problem: Problem, above: float) -> Signs:
+    """The sign changes in order of λ, less those that are plainly poles.
+
+    Only log λ > `above` is searched, and a crossing very near that bound may be left out.
+    """
+    grid = _first_grid(formula, problem)
+    x = grid[grid > above]
+    # A bend at the bound cannot be seen, so the first cell may hide more than it shows.
+    least = x[1] if len(x) < len(grid) else -math.inf
     signs, logs, _ = survey(formula, problem, x)
     with np.errstate(all="ignore"):
         while len(new := _finer(x, signs, logs, resolved_down_to(problem))):
@@ -57,13 +66,35 @@ def find_crossings(formula: Node, problem: Problem) -> Signs:
             signs[index], logs[index] = sign_at(formula, problem, x[index]), np.nan
         x, signs, logs = (row[signs != 0] for row in (x, signs, logs))
         crossings = []
-        for k in np.flatnonzero(signs[:-1] * signs[1:] < 0):
+        for k in np.flatnonzero(signs[:-1] * signs[1:] < 0).tolist():
             is_pole = 0 < k < len(x) - 2 and logs[k - 1] < logs[k] and logs[k + 1] > logs[k + 2]
-            if not is_pole or x[k + 1] - x[k] > RESOLUTION:
-                share = np.nan_to_num(1 / (1 + np.exp(logs[k + 1] - logs[k])), nan=0.5)
-                guess = x[k] + np.clip(share, 1e-3, 1 - 1e-3) * (x[k + 1] - x[k])
-                crossings.append(Crossing(x[k], x[k + 1], guess, signs[k] < 0))
+            if x[k] >= least and (not is_pole or x[k + 1] - x[k] > RESOLUTION):
+                crossings.append(_crossing(x, signs, logs, k))
     return Signs(crossings, frozenset(signs[~np.isnan(signs)].tolist()))
+
+
+def _crossing(x: Floats, signs: Floats, logs: Floats, k: int) -> Crossing:
+    """The one after point k. Its guess is from four points, or failing that from two."""
+    low, high, log_step = x[k], x[k + 1], np.logaddexp(logs[k], logs[k + 1])
+    guess, near = (low + high) / 2, slice(max(k - 1, 0), k + 3)
+    if not math.isnan(log_step):
+        chord = low + np.exp(logs[k] - log_step) * (high - low)
+        values = signs[near] * np.exp(logs[near] - log_step)
+        cubic = inverse_interpolation(list(zip(x[near], values, strict=True)))
+        guess = cubic if abs(cubic - chord) < (high - low) / 20 else chord
+    margin = (high - low) / 1000
+    return Crossing(low, high, min(max(guess, low + margin), high - margin), signs[k] < 0, log_step)
+
+
+def inverse_interpolation(points: list[tuple[Any, Any]]) -> Any:
+    """Where the polynomial for λ in terms of the value has the value 0, by Neville's scheme."""
+    guesses, values = (list(column) for column in zip(*points, strict=True))
+    for gap in range(1, len(points)):
+        guesses = [
+            b + (b - a) * values[k + gap] / (values[k] - values[k + gap])
+            for k, (a, b) in enumerate(pairwise(guesses))
+        ]
+    return guesses[0]
 
 
 def _first_grid(formula: Node, problem: Problem) -> Floats:
@@ -71,8 +102,8 @@ def _first_grid(formula: Node, problem: Problem) -> Floats:
     turns = [u for u, _ in written(formula, problem, from_n=True).landmarks if u > 0]
     steps = distinct_levels(problem)
     # A criterion ripples only between directions that are well apart.
-    steps = steps[np.append(True, -np.diff(steps) > 2.5)][:_RIPPLES]
-    levels = [*steps, *problem.log_decay(np.array(turns)), max(last, DEEPEST)]
+    ripples = [first, *steps[1:][steps[:-1] - steps[1:] > 2.5]][:_RIPPLES]
+    levels = [*ripples, *problem.log_decay(np.array(turns)), max(last, DEEPEST)]
     low, high = max(last - BEYOND, DEEPEST), first + BEYOND
     landmarks = [Landmark(float(level), 1.0) for level in levels if low <= level]
     return np.array([low, *graded(landmarks, low, high, ratio=2), high])
@@ -84,23 +115,31 @@ def _finer(x: Floats, signs: Floats, logs: Floats, floor: float) -> Floats:
     Far from a root one power of λ dominates, so log|value| is straight. Another power that takes
     over, even briefly, leaves a bend. Bends below `floor` are not followed.
     """
-    widths, known = np.diff(x), np.where(np.abs(signs) == 1, logs, np.nan)
+    widths, known = x[1:] - x[:-1], np.where(np.abs(signs) == 1, logs, np.nan)
     chord = (known[:-2] * widths[1:] + known[2:] * widths[:-1]) / (widths[1:] + widths[:-1])
     bends = (np.abs(known[1:-1] - chord) > 0.25) & (x[1:-1] > floor)
     dips = bends & (known[1:-1] < np.minimum(known[:-2], known[2:]))
     dips = ((dips & (signs[1:-1] == signs[2:])) | (signs[1:-1] == 0)) & (signs[:-2] * signs[2:] > 0)
 
     def beside(points: Any) -> Any:
-        return np.append(points, False) | np.append(False, points)
+        cells = np.zeros(len(widths), dtype=bool)
+        cells[1:] = points
+        cells[:-1] |= points
+        return cells
 
     is_undefined = np.isnan(signs)
     changes = (signs[:-1] * signs[1:] < 0) | (is_undefined[:-1] != is_undefined[1:])
     # A point that falls on a root has no sign, and must not hide the change.
     changes |= beside((signs[1:-1] == 0) & (signs[:-2] * signs[2:] != 0))
     wanted = ((changes | beside(bends)) & (widths > RESOLUTION)) | (beside(dips) & (widths > 1e-5))
-    pieces = np.clip(np.ceil(widths / RESOLUTION), 4, np.where(changes, 12, 4)).astype(int)
-    new = [x[k] + widths[k] * np.arange(1, pieces[k]) / pieces[k] for k in np.flatnonzero(wanted)]
-    return np.concatenate([np.empty(0), *new])
+    new = []
+    for k in np.flatnonzero(wanted).tolist():
+        # A round costs as much as some forty points, so a cell that can be finished in one is.
+        start, width, most = float(x[k]), float(widths[k]), 24 if changes[k] else 12
+        pieces = max(math.ceil(width / RESOLUTION), 4)
+        pieces = pieces if pieces <= most else most // 2
+        new += [start + width * j / pieces for j in range(1, pieces)]
+    return np.array(new)
 
 
 def _doubts(x: Floats, signs: Floats, problem: Problem) -> list[int]:
@@ -108,6 +147,8 @@ def _doubts(x: Floats, signs: Floats, problem: Problem) -> list[int]:
     last, first = problem.log_range
     is_near = (x > last - _CANCELLING_REACH) & (x < first + _CANCELLING_REACH)
     uncertain = np.flatnonzero((signs == 0) & is_near)
+    if not len(uncertain):
+        return []
     # A sharp cutoff far out, as an exponential spectrum has at a tiny λ, takes too many terms.
     places, widths = where_equal(problem.decay, x[uncertain], math.log(problem.n))
     uncertain = uncertain[(places < _SHARP_REACH) | (widths > 1e-3)]

@@ -1,13 +1,13 @@
 """Narrowing one change of sign to a root, and proving it by the signs on either side."""
 
-from itertools import pairwise
+import math
 from typing import Any
 
 import gmpy2
 
 from asymreg.errors import UnsupportedError
-from asymreg.exact.balls import Ball, working
-from asymreg.exact.crossings import RESOLUTION, Crossing, sign_at
+from asymreg.exact.balls import Ball, real, working
+from asymreg.exact.crossings import RESOLUTION, Crossing, inverse_interpolation, sign_at
 from asymreg.exact.sampling import GUARD
 from asymreg.exact.summands import Problem
 from asymreg.exact.sums import Evaluator
@@ -28,9 +28,9 @@ def enclose(
 
     `start` is the same root to fewer bits, if that is known.
     """
-    low, high, guess, rises = crossing
+    low, high, guess, rises, log_step = crossing
     while high - low > 2 * RESOLUTION and start is None:
-        guess = (low + high) / 2
+        guess, log_step = (low + high) / 2, math.nan
         sign = sign_at(equation, problem, guess)
         if not sign:
             low, high = guess - RESOLUTION, guess + RESOLUTION
@@ -51,15 +51,22 @@ def enclose(
                 [near * (end - guess), end - guess, *(side * 0.1 * 4**k for k in range(4))]
                 for side, end in ((1, high), (-1, low))
             ]
+            change = gmpy2.exp(log_step)
             try:
-                return _narrow(function, centre, steps, rises, bits)
+                return _narrow(function, centre, steps, rises, change, high - low, bits)
             except _LostInNoiseError:
                 extra = 2 * extra + 16
     raise UnsupportedError("This rule's equation is too flat at its root to be solved.")
 
 
 def _narrow(
-    function: Evaluator, centre: Any, steps: list[list[Any]], rises: bool, bits: int
+    function: Evaluator,
+    centre: Any,
+    steps: list[list[Any]],
+    rises: bool,
+    change: Any,
+    width: float,
+    bits: int,
 ) -> Ball | None:
     """Find the other sign by `steps` in log λ, upward or downward, and then close in."""
     tolerance = gmpy2.exp2(-bits - 2)
@@ -84,7 +91,10 @@ def _narrow(
     if not look(centre):
         return straddle(centre)
     were_signed = []
-    for step in steps[True in ends]:
+    onward = steps[True in ends]
+    # A little more than Newton's step, with the survey's slope, lands just past the root.
+    newton = 1.05 * abs(seen[0][1]) / change * width
+    for step in [gmpy2.copy_sign(newton, real(onward[0]))] * (newton < width) + onward:
         count = len(seen)
         # Where the formula has no value, more precision would not give it a sign.
         were_signed.append(look(centre * gmpy2.exp(step)) or len(seen) == count)
@@ -95,7 +105,7 @@ def _narrow(
             return None
         raise _LostInNoiseError
 
-    largest = max(size for _, size in ends.values())
+    largest = gmpy2.maxnum(max(size for _, size in ends.values()), change / 2)
     moves = [gmpy2.inf()] * 2
     while True:
         (low, low_size), (high, high_size) = ends[False], ends[True]
@@ -105,23 +115,12 @@ def _narrow(
             # A jump is no root either.
             is_root = bits < 24 or max(low_size, high_size) < largest / 4
             return Ball((low + high) / 2, gmpy2.get_exp(high) - bits - 2) if is_root else None
-        lam = _inverse_interpolation(seen[-_MEMORY:])
+        lam = inverse_interpolation(seen[-_MEMORY:])
+        # Aiming a little towards the farther end closes the bracket, once the guesses are right.
+        lam *= 1 + (0.75 if high - lam > lam - low else -0.75) * tolerance
         move = abs(lam - seen[-1][0])
-        if move < tolerance * lam / 4:
-            return straddle(lam)
         if not low < lam < high or not move < moves[-2] / 2:
             lam, move = (low + high) / 2, (high - low) / 2
         moves.append(move)
         if not look(lam):
             return straddle(lam)
-
-
-def _inverse_interpolation(points: list[tuple[Any, Any]]) -> Any:
-    """Where the polynomial for λ in terms of the value has the value 0, by Neville's scheme."""
-    guesses, values = (list(column) for column in zip(*points, strict=True))
-    for gap in range(1, len(points)):
-        guesses = [
-            b + (b - a) * values[k + gap] / (values[k] - values[k + gap])
-            for k, (a, b) in enumerate(pairwise(guesses))
-        ]
-    return guesses[0]

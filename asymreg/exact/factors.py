@@ -4,8 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
-from asymreg.language.tree import ONE, Call, Name, Node, Number, rational_value, rewrite, walk
+from asymreg.exact.balls import rational
+from asymreg.language.tree import ONE, Call, Name, Node, Number, rational_value, rewrite
 
 INDEX = Name("i")
 _VARIABLES = (INDEX, Name("lam"))
@@ -17,6 +19,9 @@ class Power(Node):
 
     exponent: Fraction
 
+    def __hash__(self) -> int:
+        return hash(self.exponent.as_integer_ratio())
+
 
 Factors = tuple[tuple[Node, Fraction], ...]
 """Bases, each with its exponent."""
@@ -24,7 +29,9 @@ Factors = tuple[tuple[Node, Fraction], ...]
 
 def varies(node: Node) -> bool:
     """Whether a formula depends on i or on λ."""
-    return any(isinstance(part, Power) or part in _VARIABLES for part in walk(node))
+    if isinstance(node, Call):
+        return any(map(varies, node.args))
+    return isinstance(node, Power) or node in _VARIABLES
 
 
 def is_positive(node: Node) -> bool:
@@ -65,6 +72,8 @@ def _prepare(node: Node) -> Node | None:
         value = rational_value(call)
         return call if value is None else Number(value)
     match call:
+        case Call("*", (Number(1), kept) | (kept, Number(1))) | Call("/", (kept, Number(1))):
+            return kept
         case Call("^", (Power(a), Number(b))):
             return Power(a * b)
         case Call("sqrt", (Power(a),)):
@@ -150,7 +159,14 @@ def product(factors: Factors) -> Node:
     return total
 
 
-def pure_power(factors: Factors) -> Fraction | None:
-    """The a for which a product is i^a, if there is one."""
-    exponents = [base.exponent * k for base, k in factors if isinstance(base, Power)]
-    return sum(exponents, Fraction(0)) if len(exponents) == len(factors) else None
+def slope_of(factors: Factors) -> Any:
+    """The a for which a product's plain powers of i come to i^a, as an `mpq`."""
+    powers = (
+        rational(base.exponent) * rational(k) for base, k in factors if isinstance(base, Power)
+    )
+    return sum(powers, rational(0))
+
+
+def pure_power(factors: Factors) -> Any:
+    """The a for which a product is i^a, or None if there is none."""
+    return slope_of(factors) if all(isinstance(base, Power) for base, _ in factors) else None

@@ -4,18 +4,18 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, ClassVar
 
 import gmpy2
-import numpy as np
 
 from asymreg.display import Displayed
 from asymreg.errors import InputError, UnsupportedError
-from asymreg.exact.balls import BALLS, Ball, working
+from asymreg.exact.balls import BALLS, Ball, plus, working
 from asymreg.exact.integral import Series
 from asymreg.exact.landmarks import landmarks_of
-from asymreg.exact.quadrature import quadrature
+from asymreg.exact.laws import as_laws
+from asymreg.exact.quadrature import is_sharp_far_out, quadrature
 from asymreg.exact.results import as_digits, estimate
 from asymreg.exact.sampling import GUARD
 from asymreg.exact.tails import FARTHEST, tail_of
@@ -91,9 +91,10 @@ def evaluate_sum(
 
 def evaluate_sums(tree: Node, values: Mapping[str, Fraction], digits: int = 30) -> SumValue:
     """Evaluate a formula whose `sum(...)` calls run over i = 1…∞, however much it cancels."""
-    if missing := sorted(names_in(tree) - {"i", *values}):
+    names = names_in(tree) - {"i"}
+    if missing := sorted(names - values.keys()):
         raise InputError(f"Numbers are needed here: give {missing[0]} a value.")
-    used = {name: value for name, value in values.items() if name in names_in(tree) - {"i"}}
+    used = {name: value for name, value in values.items() if name in names}
     formula = substitute(tree, {name: Number(value) for name, value in used.items()})
 
     def compute(bits: int) -> Ball:
@@ -109,7 +110,7 @@ def evaluate_sums(tree: Node, values: Mapping[str, Fraction], digits: int = 30) 
     # A sum less its first terms cancels by some power of t.
     smallest = max((v.denominator.bit_length() for v in used.values()), default=0) * math.log10(2)
     spare = _SPARE_DIGITS + min(round(3 * smallest), 400)
-    return SumValue(tree, used, digits, *estimate(compute, digits, spare, to_text(tree)))
+    return SumValue(tree, used, digits, *estimate(compute, digits, spare, tree))
 
 
 def _is_sum(node: Node) -> bool:
@@ -119,14 +120,39 @@ def _is_sum(node: Node) -> bool:
 @lru_cache(maxsize=256)
 def infinite_sum(summand: Node, bits: int) -> Ball:
     """Σ over i = 1…∞ of a formula in i alone."""
+    with working(bits + GUARD):
+        total = _sum_of_laws(summand, bits)
+        # Laws that cancel much are better subtracted term by term.
+        return total if total and total.size - total.noise > bits / 2 else _any_sum(summand, bits)
+
+
+def _any_sum(summand: Node, bits: int) -> Ball:
     waves, parts = zip(*split_waves(summand), strict=True)
     landmarks = [mark for part in parts for mark in landmarks_of(part, FARTHEST)]
     tails = [tail_of(*part, landmarks, bits) for part in zip(waves, parts, strict=True)]
     far = max(tail.far for tail in tails)
     series = Series(lambda points: [points.values(f) for f in parts], waves, landmarks, None, far)
-    with working(bits + GUARD):
-        rule = quadrature(series, bits)
-        noise = np.logaddexp2.reduce(
-            [*rule.noise, *(rule.scale - bits - 4), *(t.noise for t in tails)]
-        )
-        return Ball(gmpy2.fsum(rule.terms.ravel()), noise)
+    return _total(series, bits, [tail.noise for tail in tails])
+
+
+def _sum_of_laws(formula: Node, bits: int) -> Ball | None:
+    laws = as_laws(formula)
+    turns = [law.turn for law in laws]
+    if not laws or not all(law.converges for law in laws):
+        return None
+    if any(is_sharp_far_out(turn, bits) for turn in turns):
+        return None
+    series = Series(
+        lambda points: [law.at(points) for law in laws],
+        [None] * len(laws),
+        turns,
+        None,
+        laws=laws,
+    )
+    return _total(series, bits, [])
+
+
+def _total(series: Series, bits: int, tail_noise: list[float]) -> Ball:
+    rule = quadrature(series, bits)
+    noise = reduce(plus, [*rule.noise, *(size - bits - 4 for size in rule.scale), *tail_noise])
+    return sum(rule.integrals, Ball(gmpy2.fsum(rule.terms.ravel().tolist()), noise))

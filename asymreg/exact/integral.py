@@ -16,9 +16,10 @@ import gmpy2
 import numpy as np
 
 from asymreg.exact.balls import precision, real, size_of
+from asymreg.exact.beta import Law
 from asymreg.exact.landmarks import Landmark, graded
 from asymreg.exact.nodes import Nodes, Span
-from asymreg.exact.sampling import Floats, Points, Reals
+from asymreg.exact.sampling import Points, Reals
 from asymreg.exact.waves import Wave
 from asymreg.exact.weights import clenshaw_curtis
 
@@ -38,6 +39,8 @@ class Series:
     n: int | None
     far: float = 0.0
     """Where n is None, the u past which the rest is negligible."""
+    laws: Sequence[Law] = ()
+    """The same summands, if they are all laws. Their integrals then need no nodes."""
 
 
 class TooRoughError(Exception):
@@ -92,8 +95,8 @@ def _weights(half: Any, degree: int, bits: int) -> Any:
 
 
 def integrate(
-    series: Series, head: int, head_scale: Floats, bits: int, degree: int, narrowest: float
-) -> tuple[Reals, Floats, Floats]:
+    series: Series, head: int, head_scale: list[float], bits: int, degree: int, narrowest: float
+) -> tuple[Reals, list[float], list[float]]:
     """Weighted values for the integrals from head + ½, and log₂ of the sums' scales and errors.
 
     A panel's degree rises to `degree`, and then it is halved, while it holds `narrowest` terms.
@@ -120,7 +123,7 @@ def integrate(
             pending += [panels[k], panels[-1]]
     rows = [np.concatenate([p.terms[row] for p in panels]) for row in range(count)]
     carried = np.hstack([panel.values[count:] for panel in panels])
-    return np.array([*rows, *carried]), scale, np.logaddexp2.reduce(errors)
+    return np.array([*rows, *carried]), scale.tolist(), np.logaddexp2.reduce(errors).tolist()
 
 
 def _holds(origin: Any, low: Any, high: Any, terms: float) -> bool:

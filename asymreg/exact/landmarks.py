@@ -10,12 +10,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import gmpy2
 import numpy as np
 
 from asymreg.errors import UnsupportedError
 from asymreg.exact.balls import reals, working
 from asymreg.exact.factors import Factors, factorised, is_positive, pure_power, varies
-from asymreg.exact.sampling import GUARD, QUICK, Floats, Points, constant, log_sizes, logarithms
+from asymreg.exact.sampling import GUARD, QUICK, Floats, Points, constant, logarithms
 from asymreg.language.tree import ZERO, Call, Name, Node, rewrite, walk
 
 _TURNING_FUNCTIONS = ("exp", "expm1", "log1p", "sin", "cos", "tan", "Gamma", "zeta")
@@ -34,7 +35,7 @@ def log_form(formula: Node) -> tuple[float, Factors]:
     """The logarithm of a formula's constant factor, and its other factors."""
     coefficient, factors = factorised(formula)
     with working(64 + GUARD):
-        return float(log_sizes(np.array([constant(coefficient)]))[0]), factors
+        return float(gmpy2.log(abs(constant(coefficient)))), factors
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,6 @@
 """The points of a quadrature. Their powers cost most, so the parts that recur are kept."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import gmpy2
 import numpy as np
 
-from asymreg.exact.balls import each, precision, real
+from asymreg.exact.balls import UNIT, each, precision, real
 from asymreg.exact.sampling import Points, Reals
 from asymreg.exact.weights import clenshaw_curtis
 
@@ -30,7 +31,24 @@ class Indices(Points):
 
 @lru_cache(maxsize=128)
 def _first_powers(count: int, exponent: Fraction, bits: int) -> Any:
-    return Points(range(1, count + 1), logs=False).power(exponent)
+    if exponent.denominator == 1:
+        return Points(range(1, count + 1), logs=False).power(exponent)
+    # Only a prime needs an exponential.
+    primes, divisors = _sieve(count, bits)
+    at_primes, powers = iter(each(gmpy2.exp, primes * real(exponent))), [real(0), UNIT]
+    for i, divisor in enumerate(divisors, 2):
+        powers.append(powers[divisor] * powers[i // divisor] if divisor else next(at_primes))
+    return np.fromiter(powers[1:], dtype=object)
+
+
+@lru_cache(maxsize=128)
+def _sieve(count: int, bits: int) -> tuple[Reals, list[int]]:
+    """The logarithms of the primes, and for each of 2…count a divisor, or 0 if it is a prime."""
+    divisors = np.zeros(count + 1, dtype=int)
+    for k in range(2, math.isqrt(count) + 1):
+        divisors[k * k :: k] = k
+    primes = np.flatnonzero(divisors == 0)[2:]
+    return each(gmpy2.log, primes.astype(object)), divisors[2:].tolist()
 
 
 class Span(NamedTuple):
@@ -78,4 +96,4 @@ def _growth(rate: Any, degree: int, start: int, stride: int, bits: int) -> Reals
     offsets = _offsets(rate, degree, start, stride, bits)
     # The nodes are symmetric about 0, and a quotient is cheaper than an exponential.
     upper = each(gmpy2.exp, offsets[: (len(offsets) + 1) // 2])
-    return np.concatenate([upper, real(1) / upper[len(offsets) // 2 - 1 :: -1]])
+    return np.concatenate([upper, UNIT / upper[len(offsets) // 2 - 1 :: -1]])

@@ -10,6 +10,8 @@ import mpmath
 from asymreg.errors import InputError
 from asymreg.exact.balls import Ball, bits_for, working
 from asymreg.language.inputs import as_count
+from asymreg.language.printing import to_text
+from asymreg.language.tree import Node
 
 MAX_DIGITS = 1000
 SPARE_BITS = 8
@@ -51,12 +53,14 @@ def settled(compute: Callable[[int], Ball], bits: int, most: int) -> Ball:
         extra = min(most, 32 * math.ceil(wanted / 32))
 
 
-def estimate(compute: Callable[[int], Ball], digits: int, spare_digits: int, what: str) -> Estimate:
+def estimate(
+    compute: Callable[[int], Ball], digits: int, spare_digits: int, what: Node
+) -> Estimate:
     """A value to `digits`, spending up to `spare_digits` more on cancellation."""
     bits = bits_for(digits) + 1
     ball = settled(compute, bits, bits_for(spare_digits))
     if not gmpy2.is_finite(ball.mid) or not ball.noise < math.inf:
-        raise InputError(f"{what} has no finite real value here.")
+        raise InputError(f"{to_text(what)} has no finite real value here.")
     with working(bits + SPARE_BITS):
         value = +ball.mid
     with working(53):

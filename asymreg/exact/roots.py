@@ -43,8 +43,8 @@ def _equation(rule: Rule, problem: Problem) -> Node:
 
 
 @lru_cache(maxsize=1024)
-def _signs(equation: Node, problem: Problem) -> Signs:
-    return find_crossings(equation, problem)
+def _signs(equation: Node, problem: Problem, above: float) -> Signs:
+    return find_crossings(equation, problem, above)
 
 
 @lru_cache(maxsize=4096)
@@ -58,14 +58,16 @@ def chosen_lambda(rule: Rule, problem: Problem, bits: int) -> Ball:
     """The rule's deterministic λ, with `bits` right."""
     rule.require_values()
     equation = _equation(rule, problem)
-    signs = _signs(equation, problem)
-    if rule.kind == "solve":
-        candidates = signs.crossings[::-1]
-    else:
-        candidates = _by_depth(rule, problem, tuple(c for c in signs.crossings if c.rises))
-    for crossing in candidates:
-        if (root := _root(equation, problem, crossing, bits)) is not None:
-            return root
+    # The largest root is seldom below the spectrum, and nothing below a root matters.
+    for above in [problem.log_range[0]] * (rule.kind == "solve") + [-math.inf]:
+        signs = _signs(equation, problem, above)
+        if rule.kind == "solve":
+            candidates = signs.crossings[::-1]
+        else:
+            candidates = _by_depth(rule, problem, tuple(c for c in signs.crossings if c.rises))
+        for crossing in candidates:
+            if (root := _root(equation, problem, crossing, bits)) is not None:
+                return root
     raise _refusal(rule, problem, signs)
 
 
@@ -75,7 +77,7 @@ def _by_depth(rule: Rule, problem: Problem, minima: tuple[Crossing, ...]) -> lis
     if len(minima) < 2:
         return list(minima)
     criterion, equation = deterministic(rule.criterion, problem), _equation(rule, problem)
-    low, high, guesses, _ = np.array(minima).T
+    low, high, guesses, *_ = np.array(minima).T
     signs, logs, errors = survey(criterion, problem, guesses)
     # A guess misses its minimum by less than its bracket's width times the slope at the ends.
     slopes = np.fmax.reduce(

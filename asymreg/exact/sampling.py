@@ -12,10 +12,10 @@ import gmpy2
 import numpy as np
 from numpy.typing import NDArray
 
-from asymreg.exact.balls import BALLS, Ball, each, precision, real, reals, size_of, working
-from asymreg.exact.factors import Factors, Power, is_positive
+from asymreg.exact.balls import BALLS, UNIT, Ball, each, precision, real, reals, size_of, working
+from asymreg.exact.factors import Factors, Power, is_positive, slope_of
 from asymreg.language.evaluation import Arithmetic, evaluate
-from asymreg.language.tree import Call, Node
+from asymreg.language.tree import Call, Node, Number
 
 Reals = NDArray[Any]
 """An array of MPFR numbers."""
@@ -28,16 +28,18 @@ MAX_PRECISION, QUICK = 20_000, 512
 _LOG_LIMIT = 1e15
 
 
-def _raised(base: Any, exponent: Any) -> Any:
+def raised(base: Any, exponent: Any) -> Any:
+    if exponent == 1:
+        return base
     if exponent in (2, -1):
-        return base * base if exponent == 2 else real(1) / base
+        return base * base if exponent == 2 else UNIT / base
     return base ** (int(exponent) if exponent.is_integer() and abs(exponent) < 2**30 else exponent)
 
 
 _PLAIN = Arithmetic(
     number=real,
     constants={},
-    functions={"^": _raised}
+    functions={"^": raised}
     | {f: partial(each, getattr(gmpy2, f)) for f in ("sqrt", "exp", "expm1", "log", "log1p")},
 )
 
@@ -69,7 +71,7 @@ class Points:
 
     def _raised(self, exponent: Fraction) -> Any:
         if exponent.denominator == 1 and not self.are_logs:
-            return reals(self.given) ** exponent.numerator
+            return reals(self.given) ** int(exponent)
         return each(gmpy2.exp, self.u * real(exponent))
 
     def _plain(self, leaf: Node) -> Any:
@@ -80,7 +82,7 @@ class Points:
             return Ball(self.lam, exact=True)
         mid = self.power(leaf.exponent)
         size = size_of(mid)
-        noise = size - precision() + np.log2(np.abs(size) + abs(float(leaf.exponent))) + 2
+        noise = size - precision() + np.log2(np.abs(size) + abs(float(leaf.exponent)) + 8) + 2
         is_exact = not self.are_logs and leaf.exponent.denominator == 1 and leaf.exponent > 0
         return Ball(mid, np.where(is_exact & (size < precision()), -math.inf, noise), exact=True)
 
@@ -116,6 +118,8 @@ class Points:
 
 def constant(formula: Node) -> Any:
     """The value of a formula that does not vary."""
+    if isinstance(formula, Number):
+        return real(formula.value)
     return Points([1], logs=False).values(formula)[0]
 
 
@@ -123,8 +127,7 @@ def logarithms(
     factors: Factors, u: Floats, log_lam: Floats | None = None, *, most: int = MAX_PRECISION
 ) -> tuple[Floats, Any]:
     """log|f| and the sign of f at i = exp(u), in floats, for a product f of factors."""
-    slope = sum(float(base.exponent * k) for base, k in factors if isinstance(base, Power))
-    total = slope * u
+    total = float(slope_of(factors)) * u
     sign: Any = np.float64(1)
     others = [(base, k) for base, k in factors if not isinstance(base, Power)]
     if not others:

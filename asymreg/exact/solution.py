@@ -142,7 +142,7 @@ def estimate_quantity(quantity: Node, problem: Problem, digits: int) -> Estimate
     # Two rules that agree in the limit differ by a power of n.
     size = math.log10(problem.n)
     spare = round(60 + size + min(size, 60))
-    return estimate(lambda bits: _value(tree, problem, bits), digits, spare, to_text(quantity))
+    return estimate(lambda bits: _value(tree, problem, bits), digits, spare, quantity)
 
 
 def _value(quantity: Node, problem: Problem, bits: int) -> Ball:

@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from asymreg.errors import InputError, UnsupportedError
+from asymreg.exact.balls import rational
 from asymreg.exact.factors import Factors, factorised, prepared, product, pure_power
 from asymreg.exact.landmarks import Landmark, landmarks_of, log_form
 from asymreg.exact.sampling import Floats, logarithms
@@ -26,6 +27,13 @@ class Problem:
     model: Model
     n: int
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.model, self.n))
+
     @cached_property
     def numbers(self) -> dict[str, Node]:
         values = {"c": Fraction(1), **self.model.values, "n": Fraction(self.n)}
@@ -41,6 +49,12 @@ class Problem:
         return logarithms(factors, u)[0] + offset
 
     @cached_property
+    def power_law(self) -> tuple[Node, Any] | None:
+        """The k and b for which m_i²/n = k·i^b, if there are such."""
+        scale, factors = factorised(self.decay)
+        return (scale, b) if (b := pure_power(factors)) else None
+
+    @cached_property
     def log_range(self) -> tuple[float, float]:
         """The values of log λ at which the filter cuts off at i = n and at i = 1."""
         last, first = self.log_decay(np.array([math.log(self.n), 0.0]))
@@ -52,8 +66,9 @@ class Summand(NamedTuple):
 
     wave: Wave | None
     factors: Factors
-    q: Fraction
-    degree: Fraction
+    q: Any
+    degree: Any
+    """These two are `mpq`s."""
     r: int
 
 
@@ -78,7 +93,7 @@ class Written:
 
     @cached_property
     def weights_hold_lam(self) -> bool:
-        return any("lam" in names_in(weight) for weight in self.weights)
+        return any("lam" in names_in(base) for s in self.summands for base, _ in s.factors)
 
     @cached_property
     def landmarks(self) -> tuple[Landmark, ...]:
@@ -107,35 +122,44 @@ def written(formula: Node, problem: Problem, *, from_n: bool) -> Written:
         scale, decay = factorised(problem.decay)
         rest = problem.numbers["n"]
         for k in range(int(q)):
-            rest = rest - scale * slot(Summand(None, decay, Fraction(k), Fraction(k + 1), 0))
+            rest = rest - scale * slot(Summand(None, decay, rational(k), rational(k + 1), 0))
         return rest
 
-    def spelt(moment: Moment) -> Node:
-        value = ZERO
-        for wave, smooth in split_waves(_weight(moment, problem)):
-            scale, factors = factorised(smooth)
-            summand = Summand(wave, factors, moment.q, moment.p + moment.q, moment.r)
-            value = value + scale * total(summand)
-        return problem.numbers["n"] ** moment.m2 * value
+    def spelt(node: Node) -> Node | None:
+        if not isinstance(node, Moment):
+            return None
+        return sum((scale * total(summand) for scale, summand in _summands(node, problem)), ZERO)
 
-    sums: dict[Node, Node] = {moment: spelt(moment) for moment in moments_in(formula)}
-    tree = _with_numbers(rewrite(formula, sums.get), problem)
+    tree = _with_numbers(rewrite(formula, spelt), problem)
     return Written(problem, prepared(tree), tuple(slots))
 
 
+@lru_cache(maxsize=256)
+def _summands(moment: Moment, problem: Problem) -> list[tuple[Node, Summand]]:
+    """The summands that make up a moment, each with its constant factor."""
+    q, degree, parts = rational(moment.q), rational(moment.p + moment.q), []
+    for wave, smooth in split_waves(_weight(moment, problem)):
+        scale, factors = factorised(smooth)
+        summand = Summand(wave, factors, q, degree, moment.r)
+        parts.append((problem.numbers["n"] ** moment.m2 * scale, summand))
+    return parts
+
+
 def _weight(moment: Moment, problem: Problem) -> Node:
-    if moments_in(moment.extra):
-        raise UnsupportedError("The exact layer cannot take a function of a sum inside a sum.")
     decay, h2 = problem.model.decay, problem.model.h2
     assert h2 is not None
+    weight = decay ** (moment.p + moment.m2) * h2**moment.h2
+    if moment.extra == ONE:
+        return weight
+    if moments_in(moment.extra):
+        raise UnsupportedError("The exact layer cannot take a function of a sum inside a sum.")
     meanings = {
         ONE - PHI: LAM / (decay + LAM),
         PHI: decay / (decay + LAM),
         Name("m2"): Name("n") * decay,
         Name("h2"): h2,
     }
-    weight = decay ** (moment.p + moment.m2) * h2**moment.h2 * rewrite(moment.extra, meanings.get)
-    return _with_numbers(weight, problem)
+    return weight * _with_numbers(rewrite(moment.extra, meanings.get), problem)
 
 
 def _with_numbers(formula: Node, problem: Problem) -> Node:

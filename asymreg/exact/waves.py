@@ -55,8 +55,9 @@ class Wave(NamedTuple):
 @lru_cache(maxsize=256)
 def split_waves(formula: Node) -> tuple[tuple[Wave | None, Node], ...]:
     """The formula as a sum of parts, each a wave, or none, times a prepared formula."""
-    if not any(map(_is_cycle, walk(cycled := rewrite(formula, _sign_as_cosine)))):
-        return ((None, prepared(cycled)),)
+    if not any(_is_cycle(node) or _sign_as_cosine(node) for node in walk(formula)):
+        return ((None, prepared(formula)),)
+    cycled = rewrite(formula, _sign_as_cosine)
     grouped: dict[Node, Node] = {}
     for wave, smooth in _parts(cycled):
         grouped[wave] = grouped.get(wave, ZERO) + smooth

@@ -7,7 +7,7 @@ from functools import lru_cache
 import gmpy2
 import numpy as np
 
-from asymreg.exact.balls import each, real, reals, working
+from asymreg.exact.balls import UNIT, each, real, reals, working
 from asymreg.exact.sampling import Reals
 
 
@@ -34,7 +34,7 @@ def end_correction(reach: int, bits: int) -> Reals:
     """Weights on f(m − reach + 1) … f(m + reach) for Σ_{i>m} f(i) − ∫_{m+½}^∞ f.
 
     This is Euler–Maclaurin in central differences, so it needs no derivatives. With
-    δ = 2 sinh(D/2), the operator is 1/D − 1/δ. The columns are the correction and its last two
+    δ = 2 sinh(D/2), the operator is 1/D − 1/δ. The rows are the correction and its last two
     terms, which measure its error.
     """
     with working(bits + 4 * reach):
@@ -43,7 +43,7 @@ def end_correction(reach: int, bits: int) -> Reals:
             real(Fraction((-1) ** k * math.comb(2 * k, k), 16**k * (2 * k + 1)))
             for k in range(reach + 1)
         ]
-        inverse = [real(1)]
+        inverse = [UNIT]
         for k in range(1, reach + 1):
             inverse.append(-gmpy2.fsum(series[j] * inverse[k - j] for j in range(1, k + 1)))
         terms = np.zeros((reach, 2 * reach), dtype=object)
@@ -51,9 +51,9 @@ def end_correction(reach: int, bits: int) -> Reals:
         for k in range(1, reach + 1):
             terms[k - 1, reach - k : reach + k] = difference * inverse[k]
             difference = np.diff(np.concatenate([[0, 0], difference, [0, 0]]), 2)
-        columns = np.array([terms.sum(axis=0), terms[-1], terms[-2]]).T
+        rows = np.array([terms.sum(axis=0), terms[-1], terms[-2]])
     with working(bits):
-        rounded: Reals = reals(columns)
+        rounded: Reals = reals(rows)
     return rounded
 
 
