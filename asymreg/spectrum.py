@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil, isfinite, prod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,14 +17,36 @@ Array = NDArray[Any]
 
 WIDEST_SCALE = 1e140
 
-BLOCK = 2**15
-"""How many numbers to work on at a time, so that temporaries stay in the processor's cache."""
+BLOCK = 2**17
+"""How many numbers to work on at a time: temporaries stay in cache, and Python's share is small."""
 
 
 def blocks(shape: tuple[int, ...]) -> Iterator[slice]:
     """Slices of the first axis that hold about `BLOCK` numbers each."""
     step = ceil(shape[0] / max(1, round(prod(shape) / BLOCK))) or 1
     return (slice(start, min(start + step, shape[0])) for start in range(0, shape[0], step))
+
+
+class Source(Protocol):
+    """`Terms`, or something that works them out as they are needed."""
+
+    @property
+    def y2(self) -> Array | None: ...
+
+    @property
+    def h2(self) -> Array | None: ...
+
+    @property
+    def size(self) -> int:
+        """The number of entries."""
+
+    @property
+    def whole(self) -> Terms: ...
+
+    def __getitem__(self, rows: slice | Array, /) -> Terms: ...
+
+    def blocks(self) -> Iterator[Terms]:
+        """Small parts, arranged in any way, whose sums add up to those of the whole."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +64,22 @@ class Terms:
     h2: Array | None = None
     channels: int = 1
 
-    def __getitem__(self, key: slice | Array) -> Terms:
-        y2, h2 = (None if each is None else each[:, key] for each in (self.y2, self.h2))
+    def __getitem__(self, key: slice | Array | tuple[Array, ...]) -> Terms:
+        in_channels = np.index_exp[:] + np.index_exp[key]
+        y2 = None if self.y2 is None else self.y2[in_channels]
+        h2 = None if self.h2 is None else self.h2[in_channels]
         return Terms(self.m2[key], self.c2[key], self.count[key], y2, h2, self.channels)
+
+    @property
+    def size(self) -> int:
+        return self.m2.size
+
+    @property
+    def whole(self) -> Terms:
+        return self
+
+    def blocks(self) -> Iterator[Terms]:
+        return map(self.__getitem__, blocks(self.m2.shape))
 
     def unfolded(self, name: str) -> Array | None:
         """One of the arrays, with an entry for every direction."""
@@ -104,13 +139,13 @@ class Spectrum(Plotted):
         n = prod(shape)
         data = {name: arrays[name][None] for name in ("y2", "h2") if arrays[name] is not None}
         terms = Terms(arrays["m2"], arrays["c2"], np.broadcast_to(1.0, n), **data)
-        vars(self).update(arrays, sigma=as_sigma(sigma), _terms=terms, _n=n)
+        vars(self).update(arrays, sigma=as_sigma(sigma), _source=terms, _n=n)
 
     @classmethod
-    def folded(cls, terms: Terms, n: int, sigma: float | None = None) -> Spectrum:
+    def folded(cls, terms: Source, n: int, sigma: float | None = None) -> Spectrum:
         """The spectrum of n directions that `terms` stand for. Its arrays unfold when read."""
         spectrum = cls.__new__(cls)
-        vars(spectrum).update(sigma=sigma, _terms=terms, _n=n)
+        vars(spectrum).update(sigma=sigma, _source=terms, _n=n)
         return spectrum
 
     def __getattr__(self, name: str) -> Any:
@@ -119,9 +154,13 @@ class Spectrum(Plotted):
         return vars(self).setdefault(name, self.terms.unfolded(name))
 
     @property
+    def source(self) -> Source:
+        source: Source = vars(self)["_source"]
+        return source
+
+    @property
     def terms(self) -> Terms:
-        terms: Terms = vars(self)["_terms"]
-        return terms
+        return self.source.whole
 
     @property
     def n(self) -> int:
@@ -132,7 +171,7 @@ class Spectrum(Plotted):
         return self.n
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Spectrum.folded, (self.terms, self.n, self.sigma)
+        return Spectrum.folded, (self.source, self.n, self.sigma)
 
 
 def as_magnitude(value: Any, name: str) -> float:

@@ -4,7 +4,8 @@ A sum at any α runs over the nodes, and the sums at evenly spaced log α are on
 """
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache, partial
+from copy import copy
+from functools import cached_property, lru_cache, partial
 from math import log
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -12,9 +13,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from asymreg.numeric.formulas import Formula, Kernel, Powers, Summand
-from asymreg.numeric.nodes import NODES_PER_OCTAVE, ORDER, layout
+from asymreg.numeric.nodes import NODES_PER_OCTAVE, ORDER, Layout, shared
 from asymreg.numeric.sums import extra_factor, limit_outside_range, limit_where_free, weight
-from asymreg.spectrum import Array, Spectrum, Terms
+from asymreg.spectrum import Array, Source, Spectrum, Terms
 
 MAX_DEGREE = 12
 """Of a kernel in φ or 1 − φ. A steeper one is summed term by term."""
@@ -35,36 +36,36 @@ def interpolation_error(summand: Summand) -> float:
 class Nodes:
     """A spectrum's weights on the nodes, each worked out when a formula first needs it."""
 
-    def __init__(self, terms: Terms) -> None:
-        self.layout = layout(terms)
-        steps = self.layout.first + np.arange(self.layout.size)
-        with np.errstate(all="ignore"):
-            self.ratio = np.exp2(steps / NODES_PER_OCTAVE)
+    def __init__(self, source: Source) -> None:
+        self.source = source
         self.weights: dict[tuple[Powers, Formula | None], Array] = {}
+
+    @cached_property
+    def layout(self) -> Layout:
+        return shared(self.source, [])[0]
 
     def require(self, formulas: Iterable[Formula]) -> None:
         """Work out in one pass the weights that are still missing."""
         summands = (each for formula in formulas for each in formula.summands)
         missing = {each.weight: each for each in summands if each.weight not in self.weights}
         if missing:
-            with np.errstate(all="ignore"):
-                shared = self.layout.shared([partial(_weight, each) for each in missing.values()])
-            self.weights.update(zip(missing, shared, strict=True))
+            weights = [partial(_weight, each) for each in missing.values()]
+            self.layout, on_nodes = shared(self.source, weights)
+            self.weights.update(zip(missing, on_nodes, strict=True))
 
 
 def _weight(summand: Summand, terms: Terms) -> Array:
     return weight(terms, summand.weight[0], extra_factor(summand, terms))
 
 
-_nodes: WeakKeyDictionary[Terms, Nodes] = WeakKeyDictionary()
+_nodes: WeakKeyDictionary[Source, Nodes] = WeakKeyDictionary()
 
 
 def nodes_of(spectrum: Spectrum) -> Nodes:
     """The nodes of a spectrum, which all the rules that are applied to it share."""
-    terms = spectrum.terms
-    if (nodes := _nodes.get(terms)) is None:
-        # A view, so that the entry does not keep its own key alive.
-        nodes = _nodes[terms] = Nodes(terms[:])
+    if (nodes := _nodes.get(spectrum.source)) is None:
+        # A shallow copy, so that the entry does not keep its own key alive.
+        nodes = _nodes[spectrum.source] = Nodes(copy(spectrum.source))
     return nodes
 
 
@@ -80,7 +81,7 @@ class BinnedSums:
 
     def __init__(self, nodes: Nodes, formula: Formula, without_free: bool) -> None:
         nodes.require([formula])
-        self.first, self.ratio = nodes.layout.first, nodes.ratio
+        self.first, self.ratio = nodes.layout.first, nodes.layout.ratio
         self.parts = [(each.kernel, nodes.weights[each.weight]) for each in formula.summands]
         ends: list[tuple[Any, Terms]] = [(limit_outside_range, nodes.layout.null)]
         ends += [] if without_free else [(limit_where_free, nodes.layout.free)]

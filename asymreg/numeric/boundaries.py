@@ -7,20 +7,13 @@ import numpy as np
 
 from asymreg.numeric import spectra
 from asymreg.numeric.completion import bridged, complete, frame_of, padded_grid, unfitted_share
-from asymreg.numeric.fourier import (
-    Damping,
-    eigenvalues,
-    filtered,
-    gain,
-    invert,
-    multiplicity,
-    transform,
-)
+from asymreg.numeric.eigenvalues import Eigenvalues
+from asymreg.numeric.fourier import Damping, apply_filter, invert, transform
 from asymreg.numeric.penalties import Penalty
 from asymreg.numeric.reflection import cosine_filter, in_cosine_basis, solved_iteratively
 from asymreg.numeric.strips import StripSolver, has_thin_strips
-from asymreg.numeric.transfer import Shape, half_shape, is_mirror_symmetric, squared
-from asymreg.spectrum import Array, Terms, blocks
+from asymreg.numeric.transfer import Shape, is_mirror_symmetric
+from asymreg.spectrum import Array, Source, Terms
 
 Restorer = Callable[[Damping], Iterator[tuple[Array, bool]]]
 """Yields each channel's restoration, and whether its iteration settled."""
@@ -53,18 +46,22 @@ class Setting:
         data[frame_of(self.shape)] = self.channels[k]
         if grid == self.shape and (missing is None or not missing.any()):
             return data, True
-        return data, complete(bridged(data, self.shape), self.shape, missing, share)
+        return data, complete(bridged(data, frame_of(self.shape)), self.shape, missing, share)
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
     """What a boundary makes of a setting."""
 
-    terms: Terms
+    source: Source
     tapered: bool
     """Whether the terms are the tapered image's, as no transform diagonalises the problem."""
     grid: Shape
     restorer: Restorer
+
+    @property
+    def terms(self) -> Terms:
+        return self.source.whole
 
 
 def _on_grid(setting: Setting, grid: Shape) -> Restorer:
@@ -76,16 +73,16 @@ def _on_grid(setting: Setting, grid: Shape) -> Restorer:
             return
         for data, settled in setting.completed(grid, damping):
             data = transform(data)
-            data = filtered(data, psf, penalty, grid, damping)
-            yield data[frame_of(shape)], settled
+            apply_filter([data], Eigenvalues(psf, penalty, grid), damping)
+            yield invert(data, grid)[frame_of(shape)], settled
 
     return restorer
 
 
-def _tapered_terms(setting: Setting) -> Terms:
+def _tapered_terms(setting: Setting) -> Source:
     y2 = spectra.tapered_power(setting.channels, setting.psf.shape)
     h2 = None if setting.truth is None else spectra.tapered_power(setting.truth, setting.psf.shape)
-    return spectra.fourier_terms(setting.psf, setting.penalty, setting.shape, y2, h2)
+    return spectra.FourierTerms(Eigenvalues(setting.psf, setting.penalty, setting.shape), y2, h2)
 
 
 def free(setting: Setting) -> Analysis:
@@ -94,37 +91,29 @@ def free(setting: Setting) -> Analysis:
 
 
 def periodic(setting: Setting) -> Analysis:
-    shape, half = setting.shape, half_shape(setting.shape)
-    waves = [transform(channel) for channel in setting.channels]
-    m2, c2, y2 = np.empty(half), np.empty(half), np.empty((len(waves), *half))
-    for rows, h, m2[rows], c2[rows] in eigenvalues(setting.psf, setting.penalty, shape):
-        undo = h.conj().astype(waves[0].dtype, copy=False)
-        for channel, power in zip(waves, y2, strict=True):
-            squared(channel[rows], out=power[rows])
-            channel[rows] *= undo
+    shape, waves = setting.shape, [transform(channel) for channel in setting.channels]
+    eigenvalues = Eigenvalues(setting.psf, setting.penalty, shape)
 
     def restorer(damping: Damping) -> Iterator[tuple[Array, bool]]:
-        scenes = [np.empty_like(each) for each in waves] if setting.reused else waves
-        for rows in blocks(half):
-            gains = gain(m2[rows], c2[rows], damping).astype(waves[0].dtype)
-            for channel, scene in zip(waves, scenes, strict=True):
-                np.multiply(channel[rows], gains, out=scene[rows])
+        scenes = [each.copy() for each in waves] if setting.reused else waves
+        apply_filter(scenes, eigenvalues, damping)
         while scenes:
             yield invert(scenes.pop(0), shape), True
 
+    y2 = spectra.powers(waves, len(waves), eigenvalues.half)
     h2 = None if setting.truth is None else spectra.periodic_power(setting.truth)
-    terms = Terms(m2, c2, multiplicity(shape), y2, h2, len(waves))
+    terms = spectra.FourierTerms(eigenvalues, y2, h2, waves[0].real.dtype)
     gapless = setting.missing is None
     return Analysis(terms, False, shape, restorer if gapless else _on_grid(setting, shape))
 
 
 def reflect(setting: Setting) -> Analysis:
     psf, penalty, shape = setting.psf, setting.penalty, setting.shape
+    terms: Source
     if symmetric := is_mirror_symmetric(psf):
+        y2 = spectra.cosine_power(setting.channels)
         h2 = None if setting.truth is None else spectra.cosine_power(setting.truth)
-        terms = spectra.cosine_terms(
-            psf, penalty, shape, spectra.cosine_power(setting.channels), h2
-        )
+        terms = spectra.cosine_terms(psf, penalty, shape, y2, h2)
     else:
         terms = _tapered_terms(setting)
 
@@ -132,7 +121,7 @@ def reflect(setting: Setting) -> Analysis:
         whole: Iterator[tuple[Array, bool]] = ((channel, True) for channel in setting.channels)
         if setting.missing is not None:
             whole = setting.completed(padded_grid(shape, psf.shape), damping)
-        factors = cosine_filter(psf, terms, damping) if symmetric else None
+        factors = cosine_filter(psf, terms.whole, damping) if symmetric else None
         for channel, filled in whole:
             data = channel[frame_of(shape)].astype(float, copy=False)
             if factors is not None:

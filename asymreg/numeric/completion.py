@@ -11,7 +11,7 @@ from scipy import fft
 from asymreg.numeric.conjugate import Operator, conjugate_gradients
 from asymreg.numeric.fourier import Damping, eigenvalues, gain, invert, tikhonov, transform
 from asymreg.numeric.penalties import Penalty
-from asymreg.numeric.toeplitz import Slab
+from asymreg.numeric.toeplitz import Toeplitz
 from asymreg.numeric.transfer import Shape, half_shape
 from asymreg.spectrum import Array
 
@@ -37,11 +37,13 @@ def frame_of(shape: Shape) -> tuple[slice, ...]:
     return tuple(map(slice, shape))
 
 
-def bridged(data: Array, shape: Shape) -> Array:
+def bridged(data: Array, frame: tuple[slice, ...]) -> Array:
     """Fill the pad of a grid, in place, running evenly from each edge to the opposite one."""
-    for axis, side in enumerate(shape):
-        lines = np.moveaxis(data[frame_of(data.shape[: axis + 1] + shape[axis + 1 :])], axis, 0)
-        lines[side:] = np.linspace(lines[side - 1], lines[0], len(lines) - side + 2)[1:-1]
+    for axis, size in enumerate(data.shape):
+        lines = data[frame_of(data.shape[: axis + 1]) + frame[axis + 1 :]].swapaxes(0, axis)
+        start, stop, _ = frame[axis].indices(size)
+        pad = np.arange(stop - size, start)
+        lines[pad] = np.linspace(lines[stop - 1], lines[start], len(pad) + 2)[1:-1]
     return data
 
 
@@ -113,7 +115,7 @@ def _preconditioner(kernel: Array, shape: Shape, missing: Array | None, unknown:
             spans = [np.arange(side if k == axis else 0, size) for k, size in enumerate(grid)]
             places = np.searchsorted(unknown, np.ravel_multi_index(np.ix_(*spans), grid))
             lags = np.moveaxis(kernel, axis, 0)[: grid[axis] - side]
-            slabs.append((np.moveaxis(places, axis, 0), Slab(lags)))
+            slabs.append((np.moveaxis(places, axis, 0), _slab_inverse(lags)))
     diagonal = np.zeros(len(unknown))
     if missing is not None:
         places = np.searchsorted(unknown, np.ravel_multi_index(np.nonzero(missing), grid))
@@ -121,8 +123,18 @@ def _preconditioner(kernel: Array, shape: Shape, missing: Array | None, unknown:
 
     def precondition(residual: Array) -> Array:
         total: Array = diagonal * residual
-        for places, slab in slabs:
-            total[places] += slab.solve(residual[places])
+        for places, inverse in slabs:
+            total[places] += inverse(residual[places])
         return total
 
     return precondition
+
+
+def _slab_inverse(lags: Array) -> Operator:
+    """The inverse of a convolution on a slab, given its kernel at the lags across the slab."""
+    if lags.ndim == 1:
+        line = Toeplitz(lags.copy())
+        return lambda values: line.solve(values).real
+    axes, sides = range(1, lags.ndim), lags.shape[1:]
+    slab = Toeplitz(fft.rfftn(lags, axes=axes))
+    return lambda values: fft.irfftn(slab.solve(fft.rfftn(values, axes=axes)), sides, axes)

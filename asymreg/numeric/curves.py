@@ -65,7 +65,7 @@ class Curve:
         last = nodes.first + nodes.size + reach
         steps = np.arange(max(nodes.first - reach, -most), min(last, most))
         if isinstance(self.sums, PlainSums):
-            steps = steps[:: _PLAIN_STRIDE if self.spectrum.terms.m2.size > 1000 else 1]
+            steps = steps[:: _PLAIN_STRIDE if self.spectrum.source.size > 1000 else 1]
         alphas = np.exp2(steps / NODES_PER_OCTAVE)
         known = self._known_at(alphas)
         if isinstance(self.sums, PlainSums):
@@ -93,9 +93,9 @@ def as_spectrum(spectrum: object) -> Spectrum:
 
 def check_needs(formula: Formula, spectrum: Spectrum, sigma: float | None, what: str) -> None:
     """Refuse a formula that uses something which the spectrum does not have."""
-    if "h2" in formula.names and spectrum.terms.h2 is None:
+    if "h2" in formula.names and spectrum.source.h2 is None:
         raise InputError(f"{what} needs the truth: give truth=, or h2 in a Spectrum.")
-    if "y2" in formula.names and spectrum.terms.y2 is None:
+    if "y2" in formula.names and spectrum.source.y2 is None:
         raise InputError(
             f"{what} needs data: give y2 in the Spectrum, or ask for the deterministic version "
             "with expected=True."

@@ -4,30 +4,34 @@ A summand is a weight times a smooth function of log(m2/c2) − log α. So by La
 each direction can hand its weight to the nodes round it, and every sum stays as it was.
 """
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from math import frexp
 from typing import Any
 
 import numpy as np
 
 from asymreg.numeric.sums import ratios, sorted_out
-from asymreg.spectrum import Array, Terms, blocks
+from asymreg.spectrum import Array, Source, Terms
 
 NODES_PER_OCTAVE = 8
 ORDER = 12
 SHARED_SINGLY = 2**12
 """Up to this many entries go to the nodes one by one. More are first gathered in narrow bins."""
 
-# The leading bits of a float number its bin: 256 to an octave, so m2/c2 moves by under 0.2%.
-_BIN_BITS, _MANTISSA_BITS, _BIAS = 8, 52, 1023
-_BINS, _DROPPED = 2**_BIN_BITS, _MANTISSA_BITS - _BIN_BITS
+_BIN_BITS = 8
+_BINS = 2**_BIN_BITS
+"""To an octave, so m2/c2 moves by under 0.2%."""
 _BELOW = ORDER // 2 - 1
+_NOWHERE = np.arange(0)
 
 Weight = Callable[[Terms], Array]
 
 
 @cache
-def _lagrange_coefficients() -> Array:
+def lagrange_coefficients() -> Array:
+    """A polynomial for each of `ORDER` nodes, a unit apart round zero, highest power first."""
     nodes = np.arange(ORDER) - _BELOW - 0.5
     others = [np.delete(nodes, k) for k in range(ORDER)]
     return np.array(
@@ -43,7 +47,7 @@ def _shares(ratio: Array) -> tuple[Array, Array]:
     for k in reversed(range(ORDER - 1)):
         powers[k] = powers[k + 1] * (position - cell - 0.5)
     nodes = cell.astype(np.intp) + np.arange(-_BELOW, ORDER - _BELOW)[:, None]
-    return nodes, _lagrange_coefficients() @ powers
+    return nodes, lagrange_coefficients() @ powers
 
 
 @cache
@@ -55,79 +59,108 @@ def _octave_shares() -> Array:
     return table
 
 
-class Singly:
+@dataclass(frozen=True, eq=False)
+class Layout:
     """Node k of `size` lies at m2/c2 = 2^((first + k)/NODES_PER_OCTAVE).
 
     The entries that no node can stand for, with m2 = 0 or c2 = 0, are kept in `null` and `free`.
     """
 
-    def __init__(self, terms: Terms) -> None:
-        ratio = ratios(terms)
-        null, free = sorted_out(ratio)
-        self.terms, self.null, self.free = terms, terms[null], terms[free]
-        self.regular = ~(null | free)
-        nodes, self.shares = _shares(ratio[self.regular])
-        self.first = int(nodes[0].min()) if nodes.size else 0
-        self.size = int(nodes[-1].max(initial=self.first)) - self.first + 1
-        self.places = (nodes - self.first).ravel()
+    first: int
+    size: int
+    null: Terms
+    free: Terms
 
-    def shared(self, weights: Sequence[Weight]) -> list[Array]:
-        parts = (self.shares * weight(self.terms)[self.regular] for weight in weights)
-        return [np.bincount(self.places, part.ravel(), self.size) for part in parts]
+    @cached_property
+    def ratio(self) -> Array:
+        with np.errstate(all="ignore"):
+            return np.exp2(np.arange(self.first, self.first + self.size) / NODES_PER_OCTAVE)
 
 
-class ThroughBins:
-    """As `Singly`, for a large spectrum."""
+def shared(source: Source, weights: Sequence[Weight]) -> tuple[Layout, list[Array]]:
+    """Where a spectrum's nodes lie, and each weight on them, from one pass."""
+    with np.errstate(all="ignore"):
+        if source.size <= SHARED_SINGLY:
+            return _singly(source.whole, weights)
+        return _through_bins(source.blocks(), weights)
 
-    def __init__(self, terms: Terms) -> None:
-        self.blocks = [terms[rows] for rows in blocks(terms.m2.shape)]
-        self.bins = np.empty((len(self.blocks), self.blocks[0].m2.size), np.int32)
-        ends: list[Any] = []
-        null, free, irregular = [], [], []
-        for block, row in zip(self.blocks, self.bins, strict=True):
-            ratio, bins = ratios(block), row[: block.m2.size]
-            rounded = ratio.view(np.int64).ravel() + (1 << (_DROPPED - 1))
-            np.right_shift(rounded, _DROPPED, out=bins, casting="unsafe")
-            low, high = bins.min(), bins.max()
-            # Zero, infinity and NaN land in the first and last octaves, or below them.
-            if low <= _BINS or high >= (2 * _BIAS + 1) * _BINS:
-                is_null, is_free = sorted_out(ratio)
-                null.append(block[is_null])
-                free.append(block[is_free])
-                irregular.append((bins, mask := (is_null | is_free).ravel()))
-                regular = bins[~mask]
-                ends += (regular.min(), regular.max()) if regular.size else ()
-            else:
-                ends += low, high
-        self.null, self.free = (_joined(parts or [terms[:0]]) for parts in (null, free))
-        low, high = (int(end(ends, default=_BIAS * _BINS)) // _BINS for end in (min, max))
-        self.octaves, self.lowest = high - low + 1, low * _BINS
-        for bins, mask in irregular:
-            bins[mask] = (high + 1) * _BINS  # A spare bin, which is never read.
-        width = _octave_shares().shape[1]
-        self.places = (
-            NODES_PER_OCTAVE * np.arange(self.octaves)[:, None] + np.arange(width)
-        ).ravel()
-        self.first, self.size = (low - _BIAS) * NODES_PER_OCTAVE - _BELOW, int(self.places[-1]) + 1
 
-    def shared(self, weights: Sequence[Weight]) -> list[Array]:
-        tables = np.zeros((len(weights), self.octaves * _BINS + 1))
-        for block, row in zip(self.blocks, self.bins, strict=True):
-            bins = np.subtract(row[: block.m2.size], self.lowest, dtype=np.intp)
-            for table, weight in zip(tables, weights, strict=True):
-                np.add.at(table, bins, weight(block).ravel())
-        by_octave = (table[:-1].reshape(-1, _BINS) @ _octave_shares() for table in tables)
-        return [np.bincount(self.places, shares.ravel()) for shares in by_octave]
+def _singly(terms: Terms, weights: Sequence[Weight]) -> tuple[Layout, list[Array]]:
+    ratio = ratios(terms)
+    null, free = sorted_out(ratio)
+    regular = ~(null | free)
+    nodes, shares = _shares(ratio[regular])
+    first = int(nodes[0].min()) if nodes.size else 0
+    size = int(nodes[-1].max(initial=first)) - first + 1
+    places = (nodes - first).ravel()
+    parts = (shares * weight(terms)[regular] for weight in weights)
+    layout = Layout(first, size, terms[null], terms[free])
+    return layout, [np.bincount(places, part.ravel(), size) for part in parts]
+
+
+def _through_bins(blocks: Iterable[Terms], weights: Sequence[Weight]) -> tuple[Layout, list[Array]]:
+    bins = _Bins(len(weights))
+    irregular: list[Terms] = []
+    for block in blocks:
+        ratio, places = np.divide(block.m2, block.c2).ravel(), _NOWHERE
+        least, most = ratio.min(), ratio.max()
+        if not (least >= np.finfo(ratio.dtype).tiny and most < np.inf):
+            places = np.flatnonzero(np.logical_or(*sorted_out(ratio)))
+            ratio[places] = np.nan
+            least, most = np.fmin.reduce(ratio), np.fmax.reduce(ratio)
+        if places.size or not irregular:
+            irregular.append(block[np.unravel_index(places, block.m2.shape)])
+        if places.size < ratio.size:
+            numbers = bins.numbers(ratio, least, most)
+            numbers[places] = -1
+            for table, weight in zip(bins.tables, weights, strict=True):
+                np.add.at(table, numbers, weight(block).ravel())
+    rest = _joined(irregular)
+    null, free = sorted_out(ratios(rest))
+    first, size, on_nodes = bins.on_nodes()
+    return Layout(first, size, rest[null], rest[free]), on_nodes
+
+
+class _Bins:
+    """A table of bins for each weight, over the octaves met so far. Bin −1 is never read."""
+
+    def __init__(self, count: int) -> None:
+        self.octaves, self.tables = range(0), np.zeros((count, 1))
+
+    def numbers(self, ratio: Array, least: float, most: float) -> Array:
+        """The bin of each ratio, which is overwritten. Its leading bits tell, once rounded."""
+        self._cover(frexp(least)[1] - 1, frexp(most)[1] + 1)
+        kind = np.finfo(ratio.dtype)
+        dropped, bits = kind.nmant - _BIN_BITS, ratio.view(f"i{ratio.itemsize}")
+        bits -= (self.octaves.start + kind.maxexp - 1 << kind.nmant) - (1 << dropped - 1)
+        bits >>= dropped
+        return bits.astype(np.intp, copy=False)
+
+    def _cover(self, start: int, stop: int) -> None:
+        old = self.octaves or range(start, start)
+        new = range(min(start, old.start), max(stop, old.stop))
+        if new != old:
+            tables = np.zeros((len(self.tables), len(new) * _BINS + 1))
+            tables[:, (old.start - new.start) * _BINS :][:, : len(old) * _BINS] = self.tables[
+                :, :-1
+            ]
+            self.octaves, self.tables = new, tables
+
+    def on_nodes(self) -> tuple[int, int, list[Array]]:
+        """The first node, how many there are, and each weight on them."""
+        if not self.octaves:
+            self._cover(0, 1)
+        shares = _octave_shares()
+        starts = NODES_PER_OCTAVE * np.arange(len(self.octaves))
+        places = np.add.outer(starts, np.arange(shares.shape[1])).ravel()
+        by_octave = (table[:-1].reshape(-1, _BINS) @ shares for table in self.tables)
+        weights = [np.bincount(places, each.ravel()) for each in by_octave]
+        return self.octaves.start * NODES_PER_OCTAVE - _BELOW, int(places[-1]) + 1, weights
 
 
 def _joined(parts: Sequence[Terms]) -> Terms:
     def join(name: str) -> Any:
         arrays = [getattr(part, name) for part in parts]
-        return None if arrays[0] is None else np.concatenate(arrays, axis=-1)
+        return None if arrays[0] is None else np.concatenate(arrays, axis=-1, dtype=float)
 
     return Terms(join("m2"), join("c2"), join("count"), join("y2"), join("h2"), parts[0].channels)
-
-
-def layout(terms: Terms) -> Singly | ThroughBins:
-    with np.errstate(all="ignore"):
-        return Singly(terms) if terms.m2.size <= SHARED_SINGLY else ThroughBins(terms)

@@ -93,7 +93,7 @@ def required(sigma: float) -> float:
 def _sides(limits: Shape, volume: int) -> Shape:
     """The sides of a box, as near a cube as the limits allow, of at most this volume."""
     sides = list(limits)
-    for done, axis in enumerate(np.argsort(limits, kind="stable")):
+    for done, axis in enumerate(sorted(range(len(limits)), key=limits.__getitem__)):
         sides[axis] = min(limits[axis], int(volume ** (1 / (len(limits) - done)) + 1e-9))
         volume //= sides[axis]
     return tuple(sides)

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from asymreg.errors import InputError
 from asymreg.numeric.transfer import Shape, Transfer, cutoff, half_shape, mirrored_power, squared
 from asymreg.spectrum import Array, as_real
+
+Roughness = Callable[[slice | Array, DTypeLike], Array]
+"""Gives c2 in any rows, and in any precision."""
 
 ORDERS = {"identity": 0, "gradient": 1, "laplacian": 2}
 """Each named penalty is this power of the discrete Laplacian."""
@@ -21,11 +25,10 @@ class Penalty:
     name: str
     stencil: Array | None = None
 
-    def fourier(self, grid: Shape) -> Callable[[slice], Array]:
-        """Gives c2 for a block of rows of a real FFT on the grid."""
-        if (stencil := self.stencil) is not None:
-            transfer = Transfer(stencil, grid)
-            return lambda rows: _floored(squared(transfer[rows]), stencil)
+    def fourier(self, grid: Shape) -> Roughness:
+        """At the frequencies of a real FFT on the grid."""
+        if self.stencil is not None:
+            return partial(_of_stencil, Transfer(self.stencil, grid), self.stencil)
         sides = zip(half_shape(grid), grid, strict=True)
         return self._of_frequencies([np.arange(kept) / size for kept, size in sides])
 
@@ -33,21 +36,28 @@ class Penalty:
         """c2 in the basis of the DCT-II: the penalty of the picture with its mirror images."""
         if self.stencil is not None:
             return _floored(mirrored_power(self.stencil, grid), self.stencil)
-        return self._of_frequencies([np.arange(size) / (2 * size) for size in grid])(slice(None))
+        frequencies = [np.arange(size) / (2 * size) for size in grid]
+        return self._of_frequencies(frequencies)(slice(None), float)
 
-    def _of_frequencies(self, frequencies: list[Array]) -> Callable[[slice], Array]:
+    def _of_frequencies(self, frequencies: list[Array]) -> Roughness:
         first, *others = (4 * np.sin(np.pi * np.minimum(f, 1 - f)) ** 2 for f in frequencies)
-        rest, order = reduce(np.add.outer, others, np.zeros(())), ORDERS[self.name]
-
-        def eigenvalues(rows: slice) -> Array:
-            c2: Array = np.add.outer(first[rows], rest)
-            c2 **= order
-            return c2
-
-        return eigenvalues
+        rest = reduce(np.add.outer, others, np.zeros(()))
+        return partial(_power_of_laplacian, first, rest, ORDERS[self.name])
 
 
 LAPLACIAN = Penalty("laplacian")
+
+
+def _power_of_laplacian(
+    first: Array, rest: Array, order: int, rows: slice | Array, real: DTypeLike
+) -> Array:
+    c2: Array = np.add.outer(first[rows].astype(real), rest.astype(real, copy=False))
+    c2 **= order
+    return c2
+
+
+def _of_stencil(transfer: Transfer, stencil: Array, rows: slice | Array, real: DTypeLike) -> Array:
+    return _floored(squared(transfer[rows], real), stencil)
 
 
 def _floored(c2: Array, stencil: Array) -> Array:

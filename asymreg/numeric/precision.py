@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 
 from asymreg.numeric.transfer import Shape
-from asymreg.spectrum import Array
+from asymreg.spectrum import Array, blocks
 
 LARGE = 2**19
 """From this many pixels on, time matters more than digits that lie far below the noise."""
@@ -21,3 +21,9 @@ def centre_and_unit(picture: Array) -> tuple[float, float]:
     sample = picture[(slice(None, None, 8),) * picture.ndim]
     spread = max(float(sample.max()) - centre, centre - float(sample.min()))
     return centre, spread or float(picture.max()) - centre or 1.0
+
+
+def standardise(picture: Array, centre: float, unit: float, out: Array) -> None:
+    """Write (picture − centre)/unit, rounded only at the end."""
+    for rows in blocks(picture.shape):
+        np.multiply(np.subtract(picture[rows], centre, dtype=float), 1 / unit, out=out[rows])

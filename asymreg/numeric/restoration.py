@@ -105,11 +105,10 @@ class Deblurring:
         self.noise = NoiseSample.of(frame)
         self.setting = setting if frame.missing is None else self._with_gaps_filled(setting)
         self.analysis = BOUNDARIES[boundary](self.setting)
-        terms = self.analysis.terms
-        if frame.missing is not None and terms.y2 is not None:
+        if frame.missing is not None and (y2 := self.analysis.source.y2) is not None:
             # A filled pixel brings neither noise nor detail.
-            terms = replace(terms, y2=terms.y2 / (1 - frame.missing.mean()))
-        self.spectrum = Spectrum.folded(terms, frame.channels.size, sigma)
+            y2 /= 1 - frame.missing.mean()
+        self.spectrum = Spectrum.folded(self.analysis.source, frame.channels.size, sigma)
 
     def _with_gaps_filled(self, setting: Setting) -> Setting:
         """Smooth guesses would pass for noise, so a pilot restoration makes them fit the blur."""

@@ -1,14 +1,18 @@
 """The spectrum of an image and its blur, on which rules choose α."""
 
-from functools import reduce
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import fft
 
-from asymreg.numeric.fourier import eigenvalues, multiplicity, transform
+from asymreg.numeric.eigenvalues import Eigenvalues
+from asymreg.numeric.fourier import conjugates, multiplicity, transform
 from asymreg.numeric.penalties import Penalty
-from asymreg.numeric.precision import centre_and_unit, precision_for
+from asymreg.numeric.precision import centre_and_unit, precision_for, standardise
 from asymreg.numeric.transfer import Shape, cosine_transfer, cutoff, half_shape, squared
 from asymreg.spectrum import Array, Terms, blocks
 
@@ -16,11 +20,47 @@ TAPERED = 1 / 8
 """The share of each side over which the window rises from zero, unless the PSF is wider."""
 
 
-def fourier_terms(psf: Array, penalty: Penalty, shape: Shape, y2: Array, h2: Array | None) -> Terms:
-    m2, c2 = np.empty(half_shape(shape)), np.empty(half_shape(shape))
-    for rows, _, m2_rows, c2_rows in eigenvalues(psf, penalty, shape):
-        m2[rows], c2[rows] = m2_rows, c2_rows
-    return Terms(m2, c2, multiplicity(shape), y2, h2, len(y2))
+@dataclass(frozen=True, eq=False)
+class FourierTerms:
+    """The `Source` of a picture's terms, which keeps the powers and works out m2 and c2."""
+
+    eigenvalues: Eigenvalues
+    y2: Array
+    h2: Array | None
+    real: DTypeLike = float
+    """The precision of m2 and c2 in `blocks`."""
+
+    @property
+    def size(self) -> int:
+        return int(self.y2[0].size)
+
+    @cached_property
+    def whole(self) -> Terms:
+        every = self.eigenvalues
+        return self._terms(slice(None), every.table(lambda h, m2, c2: m2))
+
+    def __getitem__(self, rows: slice | Array) -> Terms:
+        return self._terms(rows, self.eigenvalues.blur(rows)[1])
+
+    def _terms(self, rows: slice | Array, m2: Array) -> Terms:
+        c2, count = self.eigenvalues.roughness(rows, float), multiplicity(self.eigenvalues.grid)
+        h2 = None if self.h2 is None else self.h2[:, rows]
+        return Terms(m2, c2, count[rows], self.y2[:, rows], h2, len(self.y2))
+
+    def blocks(self) -> Iterator[Terms]:
+        """Rows k and −k together, and as channels if their eigenvalues are alike."""
+        first, *others = self.eigenvalues.grid
+        heights, widths = conjugates(first), np.ones(())
+        if others:
+            # Each pair has two rows, though at either end they are the same row.
+            heights, widths = heights / 2, conjugates(others[-1])
+        for rows, _, m2, c2 in self.eigenvalues.pairs(self.real):
+            count = np.empty(m2.shape)
+            np.multiply(heights[rows[0]].reshape(-1, *[1] * len(others)), widths, out=count)
+            y2 = self.y2.take(rows, axis=1).reshape(-1, *m2.shape)
+            h2 = None if self.h2 is None else self.h2.take(rows, axis=1).reshape(y2.shape)
+            c2 = c2 if len(c2) == len(m2) else np.broadcast_to(c2, m2.shape)
+            yield Terms(m2, c2, count, y2, h2, len(y2))
 
 
 def powers(coefficients: Any, channels: int, shape: Shape) -> Array:
@@ -60,12 +100,15 @@ def window(side: int, psf_width: int) -> Array:
 
 def _tapered(channel: Array, windows: list[Array], power: Array) -> None:
     mean, unit = centre_and_unit(channel)
-    rest = reduce(np.multiply.outer, windows[1:], np.ones(())) / unit
     faded = np.empty(channel.shape, precision_for(channel.shape))
-    for rows in blocks(channel.shape):
-        block = np.subtract(channel[rows], mean, dtype=float)
-        block *= rest
-        np.multiply(block, windows[0][rows].reshape(-1, *[1] * rest.ndim), out=faded[rows])
+    standardise(channel, mean, unit, faded)
+    for axis, values in enumerate(windows):
+        # The height of the flat top joins the unit, which leaves only the edges to multiply.
+        top, lines = values.max(), faded.swapaxes(axis, -1)
+        rise = np.count_nonzero(values < top) // 2
+        for edge in (slice(rise), slice(len(values) - rise, None)):
+            lines[..., edge] *= (values[edge] / top).astype(faded.dtype)
+        unit *= top
     waves = transform(faded)
     for rows in blocks(power.shape):
         squared(waves[rows], out=power[rows])

@@ -1,30 +1,24 @@
 """The pad round a large picture, solved for with no full-size FFT in the iteration.
 
 The pad is a strip of rows and a strip of columns, which cross in a corner. Each strip alone is
-solved exactly, so what is left to iterate on is their coupling. As a strip is thin, its FFT is a
-product with a thin matrix of waves.
+solved exactly, so what is left to iterate on is their coupling, which `planes` makes cheap.
 """
 
-from collections.abc import Callable
 from math import prod
-from typing import Any
 
 import numpy as np
-from scipy import fft
 
-from asymreg.numeric.completion import bridged, frame_of, unfitted
+from asymreg.numeric.completion import bridged, unfitted
 from asymreg.numeric.conjugate import conjugate_gradients, is_small
-from asymreg.numeric.fourier import Damping, eigenvalues, gain, invert, multiplicity, transform
+from asymreg.numeric.eigenvalues import Eigenvalues
+from asymreg.numeric.fourier import Damping, conjugates, gain, invert, transform
 from asymreg.numeric.penalties import Penalty
-from asymreg.numeric.precision import centre_and_unit, precision_for
-from asymreg.numeric.toeplitz import Slab
-from asymreg.numeric.transfer import Shape, half_shape, waves
-from asymreg.spectrum import Array, blocks
+from asymreg.numeric.planes import Cross, Planes, as_pairs, as_planes
+from asymreg.numeric.precision import centre_and_unit, precision_for, standardise
+from asymreg.numeric.toeplitz import Toeplitz
+from asymreg.numeric.transfer import Shape, waves
+from asymreg.spectrum import Array
 
-Rows = Callable[[slice], Array]
-"""A real FFT on the grid, given a block of rows at a time."""
-
-_ROWS = 128
 _SINGLE_PRECISION = 2e-9
 """Single precision will do if the widest wave in a strip is damped by more than this."""
 
@@ -35,62 +29,50 @@ def has_thin_strips(shape: Shape, grid: Shape) -> bool:
     return thin and not is_small(grid[0] * grid[1])
 
 
-class Strips:
-    """From the two strips to the grid's real FFT, and back. Both are arrays of pad × length."""
-
-    def __init__(self, shape: Shape, grid: Shape, dtype: np.dtype[Any]) -> None:
-        self.grid, self.dtype = grid, dtype
-        self.blocks = [slice(start, start + _ROWS) for start in range(0, grid[0], _ROWS)]
-        down, across = (
-            (waves(size, np.arange(side, size)) / np.sqrt(size)).astype(dtype)
-            for side, size in zip(shape, grid, strict=True)
-        )
-        count = multiplicity(grid)[0]
-        across = across[: len(count)]
-        self.down, self.across = down.conj(), np.ascontiguousarray(across.conj().T)
-        self.up, self.back = np.ascontiguousarray(down.T), (across * count[:, None]).astype(dtype)
-
-    def from_rows(self, strip: Array) -> Rows:
-        along = fft.rfft(strip, norm="ortho").astype(self.dtype)
-        return lambda rows: self.down[rows] @ along
-
-    def from_columns(self, strip: Array) -> Rows:
-        along = fft.fft(strip, norm="ortho").astype(self.dtype).T
-        return lambda rows: along[rows] @ self.across
-
-    def to_rows(self, coefficients: Rows) -> Array:
-        along = sum(self.up[:, rows] @ coefficients(rows) for rows in self.blocks)
-        return np.asarray(fft.irfft(np.asarray(along, complex), self.grid[1], norm="ortho"))
-
-    def to_columns(self, coefficients: Rows) -> Array:
-        along = np.concatenate([coefficients(rows) @ self.back for rows in self.blocks])
-        return np.asarray(fft.ifft(along.T.astype(complex, order="C"), norm="ortho").real)
-
-
 class StripSolver:
     """Restores pictures of one shape under a free boundary. The method is that of `completion`."""
 
     def __init__(self, psf: Array, penalty: Penalty, shape: Shape, grid: Shape, damping: Damping):
-        self.shape, self.grid = shape, grid
-        self.pads = grid[0] - shape[0], grid[1] - shape[1]
-        c2, widest = penalty.fourier(grid), grid[0] // (2 * max(self.pads))
-        at_mean, at_widest = damping(np.ones(2), c2(slice(0, widest + 1, widest))[:, 0])
+        self.grid, pads = grid, (grid[0] - shape[0], grid[1] - shape[1])
+        # The frame is moved, so that the strips cross at the origin.
+        sides = zip(pads, grid, strict=True)
+        self.frame = tuple(slice((pad + 1) // 2, size - pad // 2) for pad, size in sides)
+        eigenvalues, widest = Eigenvalues(psf, penalty, grid), grid[0] // (2 * max(pads))
+        c2 = eigenvalues.roughness(np.array([0, widest]), float)[:, 0]
+        at_mean, at_widest = damping(np.ones(2), c2)
         self.mean_is_free = at_mean == 0
-        is_mild = at_widest > _SINGLE_PRECISION
-        self.real = precision_for(shape) if is_mild else np.float64
-        self.strips = Strips(shape, grid, np.result_type(self.real, 1j))
+        self.real = precision_for(shape) if at_widest > _SINGLE_PRECISION else np.float64
+        down, across = map(waves, grid, pads)
+        self.cross = Cross(down, across, self.real)
+        self._tabulate(eigenvalues, damping, down, across)
 
-        share = np.empty(half_shape(grid))
-        for rows, h, m2, c2_rows in eigenvalues(psf, penalty, grid):
-            if rows.start == 0:
-                self.filter = np.empty(
-                    share.shape, self.real if np.isrealobj(h) else self.strips.dtype
-                )
-            gains = gain(m2, c2_rows, damping)
-            share[rows] = unfitted(m2, c2_rows, damping, gains)
-            self.filter[rows] = h.conj() * gains
-        self.row_slab, self.column_slab = _slabs(share, grid, self.pads)
-        self.share = share.astype(self.real, copy=False)
+    def _tabulate(self, eigenvalues: Eigenvalues, damping: Damping, *both_waves: Array) -> None:
+        """Work out the filter, R's eigenvalues, and R on each strip.
+
+        Those eigenvalues are weighted for the frequencies that each stands for, and are split into
+        an even and an odd part in k. A mirror-symmetric problem has no odd part.
+        """
+        parts = 1 if eigenvalues.mirrored else 2
+        down, across = (np.array([wave.real, wave.imag][:parts]) for wave in both_waves)
+        heights, widths = map(conjugates, self.grid)
+        self.share = np.empty((parts, len(heights), len(widths)), self.real)
+        kind = self.real if eigenvalues.transfer.is_real else np.result_type(self.real, 1j)
+        self.filter = np.empty(self.share.shape, kind)
+        on_rows, on_columns = 0, []
+        for pair, h, m2, c2 in eigenvalues.pairs():
+            rows, gains = slice(pair[0, 0], pair[0, -1] + 1), gain(m2, c2, damping)
+            np.multiply(h.conj(), gains, out=self.filter[:, rows])
+            share = unfitted(m2, c2, damping, gains)
+            if parts == 2:
+                share[0], share[1] = share[0] + share[1], share[0] - share[1]
+            share *= np.outer(heights[rows] / parts, widths)
+            self.share[:, rows] = share
+            on_rows += down[:, rows].mT @ share
+            on_columns.append(across.mT @ share.mT)
+        self.on_rows, self.on_columns = (
+            Toeplitz(lags[0] + 1j * lags[1] if parts == 2 else lags[0])
+            for lags in (np.asarray(on_rows), np.concatenate(on_columns, axis=2))
+        )
 
     def __call__(self, picture: Array) -> tuple[Array, bool]:
         """The restored picture, and whether its pad settled."""
@@ -98,76 +80,68 @@ class StripSolver:
         if not self.mean_is_free:
             centre, unit = 0.0, unit + abs(centre)
         data = np.empty(self.grid, self.real)
-        frame = data[frame_of(self.shape)]
-        for rows in blocks(self.shape):
-            np.multiply(np.subtract(picture[rows], centre, dtype=float), 1 / unit, out=frame[rows])
-        del frame
-        data = transform(bridged(data, self.shape))
-        rows_step, columns_step, settled = self._best_pad(data)
-        from_rows = self.strips.from_rows(rows_step)
-        from_columns = self.strips.from_columns(columns_step)
-        for rows in self.strips.blocks:
-            block = data[rows]
-            block += from_rows(rows)
+        standardise(picture, centre, unit, data[self.frame])
+        data = transform(bridged(data, self.frame))
+        planes = as_planes(data)
+        rows_step, columns_step, settled = self._best_pad(planes)
+        from_rows = self.cross.from_rows(rows_step)
+        from_columns = self.cross.from_columns(columns_step)
+        for rows in self.cross.blocks:
+            block = from_rows(rows)
             block += from_columns(rows)
-            block *= self.filter[rows]
-        data = invert(data, self.grid)[frame_of(self.shape)]
-        scene = np.multiply(data, unit, dtype=float)
+            block += planes[:, :, rows]
+            pairs = as_pairs(block)
+            pairs *= self.filter[:, rows]
+            data[-np.arange(rows.start, rows.stop)], data[rows] = pairs[::-1]
+        del planes
+        data = invert(data, self.grid)[self.frame]
+        scene = np.multiply(data, unit / 2, dtype=float)
         scene += centre
         return scene, settled
 
-    def _convolved(self, coefficients: Rows) -> Rows:
-        return lambda rows: np.multiply(block := coefficients(rows), self.share[rows], out=block)
+    def _times_share(self, planes: Array, rows: slice) -> Array:
+        product: Array = planes * self.share[0, rows]
+        if len(self.share) == 2:
+            product += planes[::-1, ::-1] * self.share[1, rows]
+        return product
+
+    def _convolved(self, planes: Planes) -> Planes:
+        return lambda rows: self._times_share(planes(rows), rows)
 
     def _best_pad(self, data: Array) -> tuple[Array, Array, bool]:
         """What to add to each strip, and whether that settled.
 
         Every step keeps the strip of rows at its best, so only the columns have a residual.
         """
-        strips, lengths = self.strips, self.grid[::-1]
-
-        def split(both: Array) -> tuple[Array, Array]:
-            rows, columns = np.split(both, [self.pads[0] * lengths[0]])
-            return rows.reshape(-1, lengths[0]), columns.reshape(-1, lengths[1])
-
-        def precondition(residual: Array) -> Array:
-            columns = self.column_slab.solve(split(residual)[1])
-            on_rows = strips.to_rows(self._convolved(strips.from_columns(columns)))
-            return np.append(-self.row_slab.solve(on_rows), columns)
-
-        def apply(direction: Array) -> Array:
-            rows, columns = split(direction)
-            on_columns = strips.to_columns(self._convolved(strips.from_rows(rows)))
-            return np.append(np.zeros_like(rows), self.column_slab.times(columns) + on_columns)
-
-        first = -self.row_slab.solve(strips.to_rows(lambda rows: data[rows] * self.share[rows]))
-        from_first, objective = strips.from_rows(first), 0.0
-        unpaired = multiplicity(self.grid)[0] == 1
+        cross, objective = self.cross, 0.0
+        first = -self.on_rows.solve(cross.to_rows(self._convolved(lambda rows: data[:, :, rows])))
+        from_first = cross.from_rows(first)
 
         def misfit(rows: slice) -> Array:
             nonlocal objective
             block = from_first(rows)
-            block += data[rows]
-            product: Array = block * self.share[rows]
-            twice = 2 * np.vdot(block, product) - np.vdot(block[:, unpaired], product[:, unpaired])
-            objective += float(twice.real)
+            block += data[:, :, rows]
+            product = self._times_share(block, rows)
+            objective += float(np.vdot(block, product))
             return product
 
-        residual = np.append(np.zeros_like(first), -strips.to_columns(misfit))
+        def split(both: Array) -> tuple[Array, Array]:
+            rows, columns = np.split(both, [first.size])
+            return rows.reshape(first.shape), columns.reshape(-1, data.shape[2])
+
+        def precondition(residual: Array) -> Array:
+            columns = self.on_columns.solve(split(residual)[1])
+            on_rows = cross.to_rows(self._convolved(cross.from_columns(columns)))
+            return np.append(-self.on_rows.solve(on_rows), columns)
+
+        def apply(direction: Array) -> Array:
+            rows, columns = split(direction)
+            on_columns = cross.to_columns(self._convolved(cross.from_rows(rows)))
+            return np.append(np.zeros_like(rows), self.on_columns.times(columns) + on_columns)
+
+        residual = np.append(np.zeros_like(first), -cross.to_columns(misfit))
         step, settled = conjugate_gradients(
             apply, precondition, residual, objective, prod(self.grid)
         )
         rows, columns = split(step)
         return first + rows, columns, settled
-
-
-def _slabs(share: Array, grid: Shape, pads: tuple[int, int]) -> tuple[Slab, Slab]:
-    """R on each strip, from its kernel at the lags that lie across the strip."""
-    down, across = (
-        waves(size, np.arange(pad)) / size for size, pad in zip(grid, pads, strict=True)
-    )
-    across = across[: share.shape[1]] * multiplicity(grid)[0][:, None]
-    # Real matrices multiply in half the time.
-    rows = (share.T @ down.view(float)).view(complex).T
-    columns = fft.ifft((share @ across.view(float)).view(complex).T).real
-    return Slab(fft.irfft(rows, grid[1])), Slab(columns)

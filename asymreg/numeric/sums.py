@@ -1,6 +1,7 @@
 """Sums along a spectrum, term by term, with each summand's limit where m2 or c2 is zero."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,18 @@ import numpy as np
 from asymreg.numeric.formulas import Formula, Powers, Summand, shifted
 from asymreg.spectrum import Array, Terms, blocks
 
-TINY = np.finfo(float).tiny
-
 
 def weight(terms: Terms, powers: Powers, extra: Any = None) -> Array:
     """The product of powers of the arrays, added over the directions that each entry stands for."""
-    product = terms.count if extra is None else terms.count * extra
+    product = extra
     for name, power in powers:
-        values = getattr(terms, name)
-        product = product * (values if power == 1 else values.astype(float, copy=False) ** power)
-    if product.ndim > terms.m2.ndim:
-        return np.asarray(product[0] if terms.channels == 1 else product.sum(axis=0))
-    return product if terms.channels == 1 else product * terms.channels
+        values = getattr(terms, name).astype(float, copy=False)
+        values = values if power == 1 else values**power
+        product = values if product is None else product * values
+    if np.ndim(product) > terms.m2.ndim:
+        return np.asarray(terms.count * reduce(np.add, product))
+    count = terms.count if terms.channels == 1 else terms.count * terms.channels
+    return count if product is None else np.asarray(count * product)
 
 
 def extra_factor(summand: Summand, terms: Terms, sums: Any = (), **known: Any) -> Array | None:
@@ -58,7 +59,7 @@ def _limit(summand: Summand, terms: Terms, order: float, extra: Any, **shifts: f
 
 def sorted_out(ratio: Array) -> tuple[Array, Array]:
     """Masks of the entries outside the operator's range (φ = 0), and of the free ones (φ = 1)."""
-    return ~(ratio >= TINY), ratio == np.inf
+    return ~(ratio >= np.finfo(ratio.dtype).tiny), ratio == np.inf
 
 
 class PlainSums:

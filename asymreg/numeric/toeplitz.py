@@ -1,71 +1,64 @@
-"""A convolution restricted to a slab of a periodic grid, and its exact inverse."""
+"""Many small Toeplitz matrices at once, and their exact inverses."""
 
 import numpy as np
 from scipy import fft
 
+from asymreg.numeric.transfer import squared
 from asymreg.spectrum import Array
 
 
-class Slab:
-    """A positive definite convolution on a slab that is thin along its first axis.
+class Toeplitz:
+    """Positive definite Hermitian Toeplitz matrices, which act along an array's first axis.
 
-    The slab is periodic along its other axes, so across it there is one Hermitian Toeplitz matrix
-    for each frequency. Levinson's recursion finds the first column of each inverse, from which the
-    formula of Gohberg and Semencul applies the whole inverse by FFTs. So memory grows only as the
-    slab does.
+    A convolution on a thin periodic slab is such a matrix for each frequency along the slab.
+    Levinson's recursion finds the first column of each inverse, from which the formula of Gohberg
+    and Semencul applies the whole inverse by FFTs. So memory grows only as the slab does.
 
     Parameters
     ----------
-    kernel
-        The convolution's kernel, at lags from 0 to the slab's thickness less 1.
+    columns
+        The first column of each matrix. It is overwritten.
     """
 
-    def __init__(self, kernel: Array) -> None:
-        self.thickness, *self.sides = kernel.shape
-        self.length = fft.next_fast_len(2 * self.thickness - 1)
-        columns = self._along(kernel)
+    def __init__(self, columns: Array) -> None:
+        self.size = len(columns)
+        self.length = fft.next_fast_len(2 * self.size - 1)
         # The columns are known only to rounding, which must not make a matrix indefinite.
         columns[0] += 1e-12 * columns[0].real + 1e-15 * columns[0].real.max()
-        self.circulant = 2 * self._across(columns).real - columns[0].real
+        self.circulant = 2 * self._padded(columns).real - columns[0].real
         forward, error = _levinson(columns)
         backward = np.zeros_like(forward)
         backward[1:] = forward[:0:-1].conj()
-        self.factors = [self._across(each * error**-0.5) for each in (forward, backward)]
+        self.factors = [self._padded(each * error**-0.5) for each in (forward, backward)]
 
     def times(self, values: Array) -> Array:
-        return self._back(self.circulant * self._across(self._along(values)))
+        return self._cut(self.circulant * self._padded(values))
 
     def solve(self, values: Array) -> Array:
         """(AAᴴ − BBᴴ) times the values, where A and B are lower triangular Toeplitz matrices."""
-        waves = self._across(self._along(values))
+        waves = self._padded(values)
         first, second = (
-            factor * self._across(self._cut(factor.conj() * waves)) for factor in self.factors
+            factor * self._padded(self._cut(factor.conj() * waves)) for factor in self.factors
         )
-        return self._back(first - second)
+        return self._cut(first - second)
 
-    def _along(self, values: Array) -> Array:
-        axes = range(1, values.ndim)
-        return np.asarray(fft.rfftn(values, axes=axes)) if axes else values.astype(complex)
-
-    def _across(self, waves: Array) -> Array:
-        return np.asarray(fft.fft(waves, self.length, axis=0))
+    def _padded(self, values: Array) -> Array:
+        return np.asarray(fft.fft(values, self.length, axis=0))
 
     def _cut(self, waves: Array) -> Array:
-        return np.asarray(fft.ifft(waves, axis=0, overwrite_x=True)[: self.thickness])
-
-    def _back(self, waves: Array) -> Array:
-        waves, axes = self._cut(waves), range(1, waves.ndim)
-        return np.asarray(fft.irfftn(waves, self.sides, axes)) if axes else waves.real
+        return np.asarray(fft.ifft(waves, axis=0, overwrite_x=True)[: self.size])
 
 
 def _levinson(columns: Array) -> tuple[Array, Array]:
     """The vectors a with a₀ = 1 that each matrix takes to (error, 0, …, 0), and those errors."""
-    forward = np.zeros(columns.shape, complex)
+    forward = np.zeros_like(columns)
     forward[0], error = 1, columns[0].real.copy()
     for k in range(1, len(columns)):
-        reflection = -(columns[k:0:-1] * forward[:k]).sum(axis=0) / error
+        reflection = (columns[k:0:-1] * forward[:k]).sum(axis=0) * (-1 / error)
+        left = 1 - squared(reflection)
         # Rounding may make a nearly singular matrix look indefinite: such a step is skipped.
-        reflection *= abs(reflection) < 1
+        if not left.min() > 0:
+            reflection, left = np.where(left > 0, reflection, 0), np.where(left > 0, left, 1)
         forward[1 : k + 1] += reflection * forward[k - 1 :: -1].conj()
-        error *= 1 - abs(reflection) ** 2
+        error *= left
     return forward, error

@@ -1,10 +1,10 @@
 """The eigenvalues of a convolution, in the Fourier basis or the cosine basis of a grid."""
 
-from collections.abc import Iterable
 from itertools import product
 from math import prod
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import fft
 
 from asymreg.spectrum import Array
@@ -35,33 +35,34 @@ def cutoff(kernel: Array) -> float:
     return float(CUTOFF * abs(kernel).sum()) ** 2
 
 
-def squared(values: Array, out: Array | None = None) -> Array:
-    """|values|², in double precision."""
-    result: Array = np.square(values.real, out=out, dtype=float)
-    if np.iscomplexobj(values):
-        result += np.square(values.imag, dtype=float)
+def squared(values: Array, real: DTypeLike = float, out: Array | None = None) -> Array:
+    """|values|², in double precision unless told otherwise."""
+    if values.dtype == np.complex64:
+        values = abs(values)
+    result: Array = np.square(values.real, out=out, dtype=real)
+    if values.dtype.kind == "c":
+        result += np.square(values.imag, dtype=real)
     return result
 
 
 def _wrapped(kernel: Array, axis: int, size: int) -> Array:
     """The kernel laid round a circle of `size` points along one axis, with its origin first."""
-    taps = np.moveaxis(kernel, axis, 0)
-    circle = np.zeros((size, *taps.shape[1:]), kernel.dtype)
-    places = (np.arange(len(taps)) - len(taps) // 2) % size
+    circle = np.zeros((*kernel.shape[:axis], size, *kernel.shape[axis + 1 :]), kernel.dtype)
+    taps, points = kernel.swapaxes(0, axis), circle.swapaxes(0, axis)
+    places = np.arange(-(len(taps) // 2), (len(taps) + 1) // 2) % size
     for start in range(0, len(taps), size):
-        circle[places[start : start + size]] += taps[start : start + size]
-    return np.moveaxis(circle, 0, axis)
+        points[places[start : start + size]] += taps[start : start + size]
+    return circle
 
 
-def waves(size: int, places: Array) -> Array:
-    """exp(2πi·k·x/size), with a row for each frequency k and a column for each place x."""
-    frequencies = np.arange(size)
-    circle: Array = np.exp(2j * np.pi / size * frequencies)
-    return np.asarray(circle[np.outer(frequencies, places) % size])
+def waves(size: int, count: int) -> Array:
+    """exp(2πi·k·x/size), with a row for each k up to size/2 and a column for each x < count."""
+    circle: Array = np.exp(2j * np.pi / size * np.arange(size))
+    return circle.take(np.arange(size // 2 + 1)[:, None] * np.arange(count) % size)
 
 
 class Transfer:
-    """A kernel's real FFT on a grid. Slicing its first axis works out only those rows.
+    """A kernel's real FFT on a grid. Indexing its first axis works out only those rows.
 
     A small kernel needs no full-size FFT: once its other axes are transformed, the rows are a
     product with a thin matrix of cosines and sines. A kernel with a centre of symmetry gives
@@ -71,32 +72,42 @@ class Transfer:
     def __init__(self, kernel: Array, grid: Shape) -> None:
         kernel = centred(kernel)
         self.shape = half_shape(grid)
-        real = np.array_equal(kernel, np.flip(kernel))
+        self.mirrored = _is_even(kernel, 0)
+        """Whether rows k and −k are alike."""
+        self.is_real = _is_even(kernel, None)
         by_rows = len(kernel) <= min(_MOST_TAPS, prod(self.shape[1:]) // 2)
+        self.waves: Array | None = None
+        if by_rows:
+            after, before = kernel[len(kernel) // 2 :], kernel[len(kernel) // 2 :: -1]
+            wave, kernel = waves(grid[0], len(after)), after + before
+            wave = np.concatenate([wave, wave[(grid[0] - 1) // 2 : 0 : -1].conj()])
+            self.waves, kernel[0] = wave.real, after[0]
+            if not self.mirrored:
+                self.waves = np.hstack([wave.real, wave.imag[:, 1:]])
+                kernel = np.concatenate([kernel, (before - after)[1:]])
         for axis in reversed(range(by_rows, len(grid))):
             transform = fft.rfft if axis == len(grid) - 1 else fft.fft
             kernel = transform(_wrapped(kernel, axis, grid[axis]), axis=axis)
-        self.waves: Array | None = None
         if by_rows:
-            half = len(kernel) // 2
-            wave = waves(grid[0], np.arange(half + 1))
-            self.waves = np.hstack([wave.real, wave.imag[:, 1:]])
-            after, before = kernel[half + 1 :], kernel[:half][::-1]
-            kernel = np.concatenate([kernel[half][None], after + before, 1j * (before - after)])
-        self.values = np.ascontiguousarray(kernel.real if real else kernel)
+            kernel[len(after) :] *= 1j
+        self.values = np.ascontiguousarray(kernel.real if self.is_real else kernel)
 
-    def __getitem__(self, rows: slice) -> Array:
+    def __getitem__(self, rows: slice | Array) -> Array:
         if self.waves is None:
             return self.values[rows]
-        values = self.waves[rows] @ self.values.reshape(len(self.values), -1).view(float)
-        return np.asarray(values.view(self.values.dtype).reshape(-1, *self.shape[1:]))
+        waves, taps = self.waves[rows], len(self.values)
+        values = waves.reshape(-1, taps) @ self.values.reshape(taps, -1).view(float)
+        shape = (*waves.shape[:-1], *self.shape[1:])
+        return np.asarray(values.view(self.values.dtype).reshape(shape))
 
 
-def is_mirror_symmetric(kernel: Array, axes: Iterable[int] | None = None) -> bool:
-    """Whether reversing any one of these axes, or of all, leaves a kernel as it is, to rounding."""
-    kernel = centred(kernel)
-    gaps = (abs(kernel - np.flip(kernel, axis)).sum() for axis in axes or range(kernel.ndim))
-    return all(gap <= CUTOFF * abs(kernel).sum() for gap in gaps)
+def _is_even(kernel: Array, axis: int | None) -> bool:
+    """Whether reversing this axis, or all, leaves a centred kernel as it is, to rounding."""
+    return bool(abs(kernel - np.flip(kernel, axis)).sum() <= CUTOFF * abs(kernel).sum())
+
+
+def is_mirror_symmetric(kernel: Array) -> bool:
+    return all(_is_even(centred(kernel), axis) for axis in range(kernel.ndim))
 
 
 def cosine_transfer(kernel: Array, grid: Shape, odd: tuple[bool, ...] | None = None) -> Array:

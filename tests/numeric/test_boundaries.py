@@ -98,6 +98,25 @@ def test_a_free_boundary_removes_the_ringing_of_a_periodic_one(blurred):
     assert scores["free"] > max(scores["periodic"], psnr(blurred.image, blurred.truth, 255)) + 3
 
 
+@pytest.mark.parametrize(
+    ("shape", "psf", "penalty"),
+    [
+        ((20, 26), "B1", "laplacian"),
+        ((21, 19), "B1", [[0.0, 1, 2], [1, -5, 0], [0, 1, 0]]),
+        ((19, 27), "motion:4,30", "gradient"),
+        ((26, 21), [[1, 5, 2, 0], [0, 3, 4, 1]], "laplacian"),
+        ((22, 23), [[1, 5], [2, 9], [1, 5]], "identity"),
+    ],
+)
+def test_the_solver_for_thin_strips_gives_the_dense_scene(dense, monkeypatch, shape, psf, penalty):
+    image, psf = random_problem(shape, (1, 1))[0], ar.images.psf(psf)
+    penalty = penalty if isinstance(penalty, str) else np.array(penalty)
+    monkeypatch.setattr("asymreg.numeric.boundaries.has_thin_strips", lambda *_: True)
+    result = ar.restore(image, psf, alpha=0.01, penalty=penalty)
+    expected = dense.least_squares(image, psf, 0.01, result.grid, penalty)
+    np.testing.assert_allclose(result.image, expected, atol=1e-6)
+
+
 @pytest.mark.parametrize("psf", ["gaussian:2", "motion:15,30", "B1"])
 def test_a_large_free_boundary_is_solved_far_within_the_noise(photograph, psf, monkeypatch):
     data = degrade(photograph[:260, 200:440], psf, 2, boundary="free", rng=0)
