@@ -10,7 +10,8 @@ from asymreg.errors import NoSolutionError
 from asymreg.language.quantities import NamedRules
 from asymreg.language.rules import Rule
 from asymreg.numeric.choice import find_alpha, search_for
-from asymreg.numeric.restoration import Deblurring, threads
+from asymreg.numeric.restoration import Deblurring
+from asymreg.numeric.threads import fft_workers
 from asymreg.spectrum import Array, Spectrum, Terms, as_magnitude
 
 
@@ -78,7 +79,7 @@ def double_smooth(
     True
     """
     search = search_for(rule, rules)
-    with threads(workers):
+    with fft_workers(workers):
         problem = Deblurring(
             image, psf, sigma=sigma, truth=truth, boundary=boundary, penalty=penalty,
             channel_axis=channel_axis,

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from asymreg.numeric.sums import ratios, sorted_out
+from asymreg.numeric.threads import one_blas_thread
 from asymreg.spectrum import Array, Source, Terms
 
 NODES_PER_OCTAVE = 8
@@ -82,7 +83,8 @@ def shared(source: Source, weights: Sequence[Weight]) -> tuple[Layout, list[Arra
     with np.errstate(all="ignore"):
         if source.size <= SHARED_SINGLY:
             return _singly(source.whole, weights)
-        return _through_bins(source.blocks(), weights)
+        with one_blas_thread():
+            return _through_bins(source.blocks(), weights)
 
 
 def _singly(terms: Terms, weights: Sequence[Weight]) -> tuple[Layout, list[Array]]:

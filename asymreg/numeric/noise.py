@@ -12,6 +12,7 @@ from asymreg.errors import InputError
 from asymreg.numeric.fourier import eigenvalues, invert
 from asymreg.numeric.frames import Frame, as_frame
 from asymreg.numeric.penalties import Penalty
+from asymreg.numeric.threads import one_blas_thread
 from asymreg.numeric.transfer import Shape, half_shape
 from asymreg.spectrum import Array
 
@@ -41,6 +42,7 @@ class NoiseSample:
         return cls(tiles, frame.psf)
 
     @cached_property
+    @one_blas_thread()
     def sigma(self) -> float:
         """The estimate; NaN if the image has too few pixels, or too many are missing."""
         most = min(NEIGHBOURHOOD, self.tiles[0].size // 8)

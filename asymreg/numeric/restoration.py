@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import fft
 
 from asymreg.display import Plotted
 from asymreg.errors import InputError
@@ -22,6 +20,7 @@ from asymreg.numeric.frames import as_frame
 from asymreg.numeric.inpainting import filled
 from asymreg.numeric.noise import NoiseSample, required
 from asymreg.numeric.penalties import LAPLACIAN, as_penalty
+from asymreg.numeric.threads import fft_workers, one_blas_thread
 from asymreg.numeric.transfer import Shape
 from asymreg.progress import track
 from asymreg.spectrum import Array, Spectrum, as_magnitude, as_sigma
@@ -82,6 +81,7 @@ class Deblurring:
 
     _reused = True
 
+    @one_blas_thread()
     def __init__(
         self,
         image: object,
@@ -132,6 +132,7 @@ class Deblurring:
         reason = f"α gives the picture nearest to the Laplacian's. With that penalty: {reason}"
         return closest_alpha(self.spectrum.terms, self.spectrum.n, usual.terms.c2, alpha), reason
 
+    @one_blas_thread()
     def choose(
         self, rule: Rule | str = "auto", *, rules: NamedRules | None = None
     ) -> tuple[float, str, str]:
@@ -174,6 +175,7 @@ class Deblurring:
             self.penalty.name, self.analysis.grid, self.frame.channel_axis, notes, self.noise,
         )  # fmt: skip
 
+    @one_blas_thread()
     def solve(self, damping: Damping) -> tuple[Array, tuple[str, ...]]:
         """The image under any damping of the inverse filter, and notes on what to distrust."""
         frame = self.frame
@@ -254,22 +256,9 @@ def restore(
     >>> rmse(result.image, blurred.truth) < 0.8 * rmse(blurred.image, blurred.truth)
     True
     """
-    with threads(workers):
+    with fft_workers(workers):
         problem = _SingleUse(
             image, psf, sigma=sigma, truth=truth, boundary=boundary, penalty=penalty,
             channel_axis=channel_axis,
         )  # fmt: skip
         return problem.restore(rule, alpha=alpha, rules=rules)
-
-
-def threads(workers: int | None) -> Any:
-    """A context in which SciPy's FFTs use so many workers; None leaves SciPy's setting."""
-    if workers is None:
-        return nullcontext()
-    try:
-        with fft.set_workers(workers):
-            return fft.set_workers(workers)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"workers must be a number of threads, or -1 for all; not {workers!r}."
-        ) from None

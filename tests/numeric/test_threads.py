@@ -1,0 +1,40 @@
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import asymreg as ar
+from asymreg.numeric.threads import one_blas_thread
+
+
+def counts():
+    return [each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"]
+
+
+@pytest.fixture
+def usual():
+    with threadpool_limits(2, "blas"):
+        if 2 not in counts():
+            pytest.skip("This BLAS has no threads to limit.")
+        yield counts()
+
+
+def test_a_restoration_has_one_blas_thread_and_puts_the_rest_back(usual, blurred):
+    seen = []
+
+    def damping(_, c2):
+        seen.append(min(counts()))
+        return c2
+
+    ar.Deblurring(blurred.image, blurred.psf).solve(damping)
+    assert set(seen) == {1}
+    with pytest.raises(ar.AsymregError):
+        ar.restore(blurred.image, blurred.psf, "TE")
+    assert counts() == usual
+
+
+def test_calls_that_overlap_leave_the_threads_as_they_were(usual):
+    first, second = one_blas_thread(), one_blas_thread()
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    second.__exit__(None, None, None)
+    assert counts() == usual
