@@ -50,7 +50,7 @@ def require_index(summand: Node) -> None:
 def as_rational(value: object, what: str) -> Fraction:
     """An exact number from an int, a float, a fraction or text such as `"7/2"` or `"10^30"`."""
     if type(value) is float and math.isfinite(value):
-        return Fraction(Decimal(str(value)))
+        return Fraction(*Decimal(str(value)).as_integer_ratio())
     try:
         rational = rational_value(as_tree(value, scopes.CONSTANT))
     except InputError as error:

@@ -95,8 +95,8 @@ class Call(Node):
     args: tuple[Node, ...]
 
     def __init__(self, function: str, args: tuple[Node, ...]) -> None:
-        # Trees are the keys of many caches, so each call keeps its hash.
-        vars(self).update(function=function, args=args, _hash=None)
+        # Trees are the keys of many caches, so each call keeps its hash, and its names too.
+        vars(self).update(function=function, args=args, _hash=None, _names=None)
 
     def __hash__(self) -> int:
         if (known := vars(self)["_hash"]) is None:
@@ -134,7 +134,12 @@ def walk(node: Node) -> Iterator[Node]:
 
 def names_in(node: Node) -> frozenset[str]:
     """The names that occur in the tree, constants aside."""
-    return frozenset([part.name for part in walk(node) if isinstance(part, Name)]) - CONSTANTS
+    if not isinstance(node, Call):
+        return frozenset([node.name] if isinstance(node, Name) else []) - CONSTANTS
+    names: frozenset[str] | None = vars(node)["_names"]
+    if names is None:
+        names = vars(node)["_names"] = frozenset().union(*map(names_in, node.args))
+    return names
 
 
 def rewrite(node: Node, replace: Callable[[Node], Node | None]) -> Node:

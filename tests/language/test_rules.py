@@ -1,4 +1,7 @@
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -86,3 +89,18 @@ def test_a_users_rule_takes_the_name_that_it_is_given():
 def test_a_bad_rule_is_refused_with_the_cause(build, message):
     with pytest.raises(ar.InputError, match=message):
         build()
+
+
+def test_a_rule_given_new_values_does_not_keep_its_old_criterion():
+    rule = ar.Rule("solve sum(phi) = k", k=3)
+    assert rule.criterion != rule(k=4).criterion == ar.Rule("solve sum(phi) = 4").criterion
+
+
+def test_a_rule_pickled_in_another_process_is_the_same_key():
+    script = (
+        "import pickle, sys, asymreg; rule = asymreg.Rule('minimize RSS/EDF^2'); hash(rule); "
+        "sys.stdout.buffer.write(pickle.dumps(rule))"
+    )
+    environment = os.environ | {"PYTHONHASHSEED": "12345"}
+    pickled = subprocess.check_output([sys.executable, "-c", script], env=environment)
+    assert pickle.loads(pickled) in {ar.Rule("minimize RSS/EDF^2")}
