@@ -1,23 +1,32 @@
 """Sums and roots to many digits, beside the quickest way that mpmath gets the same digits."""
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
 
 import mpmath
 
 import asymreg as ar
-from benchmarks.timing import Case, Peer, budget
+from benchmarks.timing import Case, Peer, SelfTimed, budget, seconds_of
 
 mp = mpmath.MPContext()
 mp.dps = 30
-# Results and tables are cached, so every run takes a problem that no run before it has seen.
-fresh = count(1)
+# These depend only on a formula's text, or on the precision.
+KEPT = {"parse", "_in_moments", "_polynomial", "_sieve", "_whole_weights", "_power_of_two"}
+KEPT |= {"clenshaw_curtis", "end_correction"}
 
 
-def near(value: str) -> float:
-    """A number never used before. The peers keep the round one, which is quicker for them."""
-    return float(f"{float(value) * (1 + next(fresh) / 100_000):.7g}")
+def afresh(work: Callable[[], object]) -> SelfTimed:
+    """The work with nothing remembered of its model, its ν, its n or its λ."""
+
+    def seconds() -> float:
+        for name, module in list(sys.modules.items()):
+            for key, value in vars(module).items() if name.startswith("asymreg.") else ():
+                if hasattr(value, "cache_clear") and key not in KEPT:
+                    value.cache_clear()
+        return seconds_of(work)
+
+    return SelfTimed(seconds)
 
 
 def long_sum(term: Callable, n: int, turn: float) -> mpmath.mpf:
@@ -79,36 +88,30 @@ def sums() -> Iterator[Case]:
         name, peer = ("nsum", by_nsum) if is_right else ("sumem", agreeing(value, by_sumem))
         yield Case(
             f"one sum to 30 digits: ν = {nu}, t = {t}",
-            lambda nu=nu, t=t: ar.evaluate_sum("1/(1 + t*i^nu)", t=near(t), nu=near(nu)),
+            afresh(partial(ar.evaluate_sum, "1/(1 + t*i^nu)", t=float(t), nu=float(nu))),
             [Peer(f"mpmath's {name}", peer, faster=20)],
         )
 
 
-def solving(rule: str, model: ar.Model, n: int, digits: int = 30) -> Callable[[], object]:
-    return lambda: ar.solve(rule, model, n=n + next(fresh), digits=digits)
-
-
-def solving_anew(rule: str, nu: str, s: int, n: int) -> Callable[[], object]:
-    """Each run has a model of its own, as well as its own n."""
-    runs = [solving(rule, ar.Model(nu=near(nu), signal=f"i^-{s}"), n) for _ in range(Case.repeats)]
-    return lambda: runs.pop()()
+def solving(rule: str, model: ar.Model, n: int, digits: int = 30) -> SelfTimed:
+    return afresh(partial(ar.solve, rule, model, n=n, digits=digits))
 
 
 def roots() -> Iterator[Case]:
     for nu, s in [("1.1", 8), ("2", 8), ("8", 20)]:
-        model = ar.Model(nu=nu, signal=f"i^-{s}")
+        model = ar.Model(nu=nu, c=1, sigma=1, signal=f"i^-{s}")
         for exponent in (3, 12, 30):
             lam = ar.solve("CHI", model, n=10**exponent).lam
             peer = agreeing(lam, lambda a=(nu, s, 10**exponent, float(lam)): mpmath_chi(*a))
             where = f"ν = {nu}, n = 1e{exponent}"
             yield Case(
                 f"solve CHI to 30 digits: {where}",
-                solving_anew("CHI", nu, s, 10**exponent),
+                solving("CHI", model, 10**exponent),
                 [Peer("findroot over sumem", peer, faster=20, repeats=2), budget(0.05)],
             )
             yield Case(
                 f"solve GCV to 30 digits: {where}",
-                solving_anew("GCV", nu, s, 10**exponent),
+                solving("GCV", model, 10**exponent),
                 [budget(0.05)],
             )
 
@@ -117,7 +120,7 @@ def cases() -> Iterator[Case]:
     yield from sums()
     yield from roots()
     smooth = ar.Model(nu=2, signal="i^-8")
-    yield Case("solve CHI to 30 digits: n = 1e1000", solving("CHI", smooth, 10**1000 - 10**6))
+    yield Case("solve CHI to 30 digits: n = 1e1000", solving("CHI", smooth, 10**1000))
     yield Case("solve CHI to 300 digits: n = 1e12", solving("CHI", smooth, 10**12, 300), repeats=2)
     yield Case("solve a user's rule", solving("minimize log(RSS) + 3*sum(phi)/n", smooth, 10**12))
     for signal in ("exp(-i)", "log(i+1)/i^9", "(2+sin(i))/i^8"):
@@ -125,8 +128,4 @@ def cases() -> Iterator[Case]:
         yield Case(f"solve CHI: signal {signal}", solving("CHI", model, 10**12))
     model = ar.Model(spectrum="exp(-i)", signal="exp(-2*i)")
     yield Case("solve CHI: spectrum exp(-i)", solving("CHI", model, 10**12))
-    yield Case(
-        "converge CHI/TP",
-        lambda: ar.converge("CHI/TP", ar.Model(nu=2, sigma=next(fresh) / 100, signal="i^-8")),
-        repeats=2,
-    )
+    yield Case("converge CHI/TP", afresh(partial(ar.converge, "CHI/TP", smooth)), repeats=2)

@@ -1,6 +1,7 @@
 """Every place where a formula in moments changes sign, over all λ."""
 
 import math
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import gmpy2
 import numpy as np
 
 from asymreg.errors import UnsupportedError
-from asymreg.exact.balls import working
+from asymreg.exact.balls import Ball, working
 from asymreg.exact.landmarks import Landmark, graded, where_equal
 from asymreg.exact.results import settled
 from asymreg.exact.sampling import Floats
@@ -116,6 +117,12 @@ def _finer(x: Floats, signs: Floats, logs: Floats, floor: float) -> Floats:
     over, even briefly, leaves a bend. Bends below `floor` are not followed.
     """
     widths, known = x[1:] - x[:-1], np.where(np.abs(signs) == 1, logs, np.nan)
+    changes = signs[:-1] * signs[1:] < 0
+    if len(found := np.flatnonzero(changes & (widths <= RESOLUTION))):
+        # The bend that a simple root makes, once it is found, is a sign of nothing more.
+        roots = x[found] + widths[found] / (1 + np.exp(known[found + 1] - known[found]))
+        distance = np.fmin.reduce(np.abs(x - roots[:, None]), initial=np.inf)
+        known -= np.log(-np.expm1(-distance))
     chord = (known[:-2] * widths[1:] + known[2:] * widths[:-1]) / (widths[1:] + widths[:-1])
     bends = (np.abs(known[1:-1] - chord) > 0.25) & (x[1:-1] > floor)
     dips = bends & (known[1:-1] < np.minimum(known[:-2], known[2:]))
@@ -128,16 +135,17 @@ def _finer(x: Floats, signs: Floats, logs: Floats, floor: float) -> Floats:
         return cells
 
     is_undefined = np.isnan(signs)
-    changes = (signs[:-1] * signs[1:] < 0) | (is_undefined[:-1] != is_undefined[1:])
+    changes |= is_undefined[:-1] != is_undefined[1:]
     # A point that falls on a root has no sign, and must not hide the change.
     changes |= beside((signs[1:-1] == 0) & (signs[:-2] * signs[2:] != 0))
     wanted = ((changes | beside(bends)) & (widths > RESOLUTION)) | (beside(dips) & (widths > 1e-5))
     new = []
     for k in np.flatnonzero(wanted).tolist():
-        # A round costs as much as some forty points, so a cell that can be finished in one is.
-        start, width, most = float(x[k]), float(widths[k]), 24 if changes[k] else 12
-        pieces = max(math.ceil(width / RESOLUTION), 4)
-        pieces = pieces if pieces <= most else most // 2
+        start, width, pieces = float(x[k]), float(widths[k]), 4
+        if changes[k]:
+            # A round costs as much as some sixty points, so a cell that can be finished in one is.
+            pieces = max(math.floor(width / RESOLUTION) + 1, 4)
+            pieces = pieces if pieces <= 70 else 16
         new += [start + width * j / pieces for j in range(1, pieces)]
     return np.array(new)
 
@@ -174,13 +182,23 @@ def sign_at(formula: Node, problem: Problem, log_lam: float) -> float:
     """The formula's sign, with the precision that it takes; 0 if none shows it."""
     last, first = problem.log_range
     outside = max(last - log_lam, log_lam - first, 0)
-    coarse = 30 if outside >= _MARGIN else 0
     with working(64):
         lam = gmpy2.exp(log_lam)
     lost = 64 * math.ceil(min(outside, 2 * _CANCELLING_REACH) / math.log(2) / 64)
     most = 2 * lost + 200 + min(2 * problem.n.bit_length(), 400)
-    value = settled(
-        lambda bits: Evaluator(formula, problem, bits + 40 + lost, coarse)(lam), 2, most
-    )
+
+    def compute(bits: int) -> Ball:
+        evaluator = partial(Evaluator, formula, problem, bits + 40 + lost)
+        if outside >= _MARGIN:
+            # Out here most terms cancel on any spectrum. If they cancel on this one alone, as n
+            # and Σφ do, two coarse spectra disagree.
+            rough, finer = evaluator(coarse=20)(lam), evaluator(coarse=30)(lam)
+            with working(64):
+                gap = rough - finer
+                if not (gap.has_sign and gap.size > finer.size - 10):
+                    return finer
+        return evaluator()(lam)
+
+    value = settled(compute, 2, most)
     with working(64):
         return float(gmpy2.sign(value.mid)) if value.has_sign else 0.0

@@ -16,7 +16,8 @@ import numpy as np
 from asymreg.errors import UnsupportedError
 from asymreg.exact.balls import reals, working
 from asymreg.exact.factors import Factors, factorised, is_positive, pure_power, varies
-from asymreg.exact.sampling import GUARD, QUICK, Floats, Points, constant, logarithms
+from asymreg.exact.logarithms import logarithms
+from asymreg.exact.sampling import GUARD, QUICK, Floats, Points, constant
 from asymreg.language.tree import ZERO, Call, Name, Node, rewrite, walk
 
 _TURNING_FUNCTIONS = ("exp", "expm1", "log1p", "sin", "cos", "tan", "Gamma", "zeta")

@@ -35,7 +35,7 @@ def _first_powers(count: int, exponent: Fraction, bits: int) -> Any:
         return Points(range(1, count + 1), logs=False).power(exponent)
     # Only a prime needs an exponential.
     primes, divisors = _sieve(count, bits)
-    at_primes, powers = iter(each(gmpy2.exp, primes * real(exponent))), [real(0), UNIT]
+    at_primes, powers = map(gmpy2.exp, primes * real(exponent)), [real(0), UNIT]
     for i, divisor in enumerate(divisors, 2):
         powers.append(powers[divisor] * powers[i // divisor] if divisor else next(at_primes))
     return np.fromiter(powers[1:], dtype=object)

@@ -170,7 +170,7 @@ def _reach_at_end(series: Series, bits: int) -> int:
         return 0
     smooth = min([abs(math.log(series.n) - u) + width for u, width in series.landmarks] + [1.0])
     fall = math.log2(series.n) + math.log2(smooth) - math.log2(bits / 8)
-    return 2 + math.ceil(bits / (2 * max(fall, 1)))
+    return 1 + math.ceil(bits / (2 * max(fall, 1)))
 
 
 @lru_cache(maxsize=64)

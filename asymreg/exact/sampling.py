@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asymreg.exact.balls import BALLS, UNIT, Ball, each, precision, real, reals, size_of, working
-from asymreg.exact.factors import Factors, Power, is_positive, slope_of
+from asymreg.exact.factors import Power, is_positive
 from asymreg.language.evaluation import Arithmetic, evaluate
-from asymreg.language.tree import Call, Node, Number
+from asymreg.language.tree import Node, Number
 
 Reals = NDArray[Any]
 """An array of MPFR numbers."""
@@ -25,7 +25,8 @@ GUARD = 40
 """Bits that a sampled value may lose: i^a loses log₂(a log i) of them, and exp(x) log₂ x."""
 MAX_PRECISION, QUICK = 20_000, 512
 """The most bits spent on a formula that cancels: for a value that is needed, and for a look."""
-_LOG_LIMIT = 1e15
+PLAIN_FUNCTIONS = ("sqrt", "exp", "expm1", "log", "log1p")
+"""All that a positive formula may call."""
 
 
 def raised(base: Any, exponent: Any) -> Any:
@@ -39,8 +40,7 @@ def raised(base: Any, exponent: Any) -> Any:
 _PLAIN = Arithmetic(
     number=real,
     constants={},
-    functions={"^": raised}
-    | {f: partial(each, getattr(gmpy2, f)) for f in ("sqrt", "exp", "expm1", "log", "log1p")},
+    functions={"^": raised} | {f: partial(each, getattr(gmpy2, f)) for f in PLAIN_FUNCTIONS},
 )
 
 
@@ -121,39 +121,3 @@ def constant(formula: Node) -> Any:
     if isinstance(formula, Number):
         return real(formula.value)
     return Points([1], logs=False).values(formula)[0]
-
-
-def logarithms(
-    factors: Factors, u: Floats, log_lam: Floats | None = None, *, most: int = MAX_PRECISION
-) -> tuple[Floats, Any]:
-    """log|f| and the sign of f at i = exp(u), in floats, for a product f of factors."""
-    total = float(slope_of(factors)) * u
-    sign: Any = np.float64(1)
-    others = [(base, k) for base, k in factors if not isinstance(base, Power)]
-    if not others:
-        return total, sign
-    with working(64 + GUARD):
-        if log_lam is None:
-            distinct, place = np.unique(u, return_inverse=True)
-            points = Points(reals(distinct), logs=True)
-        else:
-            lam = np.broadcast_to(each(gmpy2.exp, log_lam), u.shape).ravel()
-            points = Points(reals(u.ravel()), logs=True, lam=lam)
-            place = np.arange(u.size)
-        place = place.reshape(u.shape)
-        for base, exponent in others:
-            if isinstance(base, Call) and base.function == "exp":
-                logs = points.values(base.args[0], most).astype(float)
-            else:
-                values = points.values(base, most)
-                logs = log_sizes(values)
-                sign = sign * np.where(values < 0, -1.0, 1.0)[place] ** float(exponent)
-            total = total + float(exponent) * np.clip(logs, -_LOG_LIMIT, _LOG_LIMIT)[place]
-    return total, sign
-
-
-def log_sizes(values: Reals) -> Floats:
-    """log|value| in floats, for values of any size."""
-    exponents, mantissas = np.frompyfunc(gmpy2.frexp, 1, 2)(values)
-    logs: Floats = np.log(np.abs(mantissas.astype(float))) + exponents.astype(float) * math.log(2)
-    return logs

@@ -1,9 +1,11 @@
 """A formula in moments, written out on one model at one n."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import sub
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +14,12 @@ from asymreg.errors import InputError, UnsupportedError
 from asymreg.exact.balls import rational
 from asymreg.exact.factors import Factors, factorised, prepared, product, pure_power
 from asymreg.exact.landmarks import Landmark, landmarks_of, log_form
-from asymreg.exact.sampling import Floats, logarithms
+from asymreg.exact.logarithms import logarithms
+from asymreg.exact.sampling import Floats
 from asymreg.exact.waves import Wave, split_waves
 from asymreg.language.calculus import LAM, PHI
 from asymreg.language.moments import Moment, moments_in
-from asymreg.language.tree import ONE, ZERO, Name, Node, Number, names_in, rewrite, substitute
+from asymreg.language.tree import ONE, ZERO, Call, Name, Node, Number, names_in, rewrite, substitute
 from asymreg.model.model import Model
 
 
@@ -107,7 +110,8 @@ def written(formula: Node, problem: Problem, *, from_n: bool) -> Written:
     """Write out a formula in moments.
 
     With `from_n`, Σ(1 − φ)^q is written n − Σφ(1 − φ)^k over k < q. Where most directions are
-    filtered out, that n can then cancel exactly, at no cost in the precision of the sums.
+    filtered out, that n can then cancel exactly, at no cost in the precision of the sums. Without
+    it, where most directions pass, Σφ^p is written so instead.
     """
     slots: dict[Summand, Slot] = {}
 
@@ -128,10 +132,38 @@ def written(formula: Node, problem: Problem, *, from_n: bool) -> Written:
     def spelt(node: Node) -> Node | None:
         if not isinstance(node, Moment):
             return None
+        if not from_n and node.p in range(1, 5) and node.summand == PHI**node.p:
+            parts = (replace(node, p=Fraction(k), q=Fraction(1)) for k in range(int(node.p)))
+            return reduce(sub, (rewrite(part, spelt) for part in parts), problem.numbers["n"])
         return sum((scale * total(summand) for scale, summand in _summands(node, problem)), ZERO)
 
     tree = _with_numbers(rewrite(formula, spelt), problem)
-    return Written(problem, prepared(tree), tuple(slots))
+    return Written(problem, _collected(prepared(tree)), tuple(slots))
+
+
+def _collected(formula: Node) -> Node:
+    """The same formula with the numbers of each sum added up, so that n − (n − S) is S."""
+    terms = list(_terms(formula, Fraction(1)))
+    total: Node = Number(sum((k for k, term in terms if term == ONE), Fraction(0)))
+    for k, term in terms:
+        if term != ONE:
+            total = total + term * k if k > 0 else total - term * -k
+    return total
+
+
+def _terms(node: Node, factor: Fraction) -> Iterator[tuple[Fraction, Node]]:
+    match node:
+        case Number(value):
+            yield factor * value, ONE
+        case Call("+" | "-" as sign, (left, right)):
+            yield from _terms(left, factor)
+            yield from _terms(right, factor if sign == "+" else -factor)
+        case Call("*", (Number(value), part) | (part, Number(value))):
+            yield from _terms(part, factor * value)
+        case Call(function, parts):
+            yield factor, Call(function, tuple(map(_collected, parts)))
+        case _:
+            yield factor, node
 
 
 @lru_cache(maxsize=256)

@@ -16,7 +16,8 @@ from asymreg.errors import UnsupportedError
 from asymreg.exact.balls import Ball, each, working
 from asymreg.exact.factors import Power, slope_of
 from asymreg.exact.landmarks import Landmark, graded, where_equal
-from asymreg.exact.sampling import GUARD, Floats, log_sizes, logarithms
+from asymreg.exact.logarithms import log_sizes, logarithms
+from asymreg.exact.sampling import GUARD, Floats
 from asymreg.exact.summands import Problem, Written, written
 from asymreg.exact.sums import combine
 from asymreg.exact.waves import Wave

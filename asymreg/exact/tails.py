@@ -9,7 +9,8 @@ from asymreg.errors import AsymregError, InputError, UnsupportedError
 from asymreg.exact.balls import reals, working
 from asymreg.exact.factors import varies
 from asymreg.exact.landmarks import Landmark
-from asymreg.exact.sampling import GUARD, MAX_PRECISION, QUICK, Floats, Points, log_sizes
+from asymreg.exact.logarithms import log_sizes
+from asymreg.exact.sampling import GUARD, MAX_PRECISION, QUICK, Floats, Points
 from asymreg.exact.waves import Wave
 from asymreg.language.tree import Call, Node, walk
 

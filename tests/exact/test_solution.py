@@ -99,6 +99,8 @@ def test_a_constant_signal_gives_its_identity_even_outside_the_spectrum(rule, n,
     ("statement", "log_lam"),
     [
         ("solve (log(lam) + 900)*(log(lam) - 2)*(log(lam) - 2.01) = 0", 2.01),
+        ("solve log(lam)*(log(lam) - 0.1)*(log(lam) - 0.2) = 0", 0.2),
+        ("solve (log(lam) + 9.3)*(log(lam) + 20)*(log(lam) + 9.1) = 0", -9.1),
         ("solve (log(lam) + 1)/(log(lam) - 5) = 0", -1),
         ("solve (log(lam) - 1/3)^3 = 0", 1 / 3),
         ("minimize (log(lam)^2 - 9)^2 - log(lam)^3/3 + 9*log(lam)", -3),
@@ -132,6 +134,19 @@ def test_rules_with_poles_or_several_minima_agree_with_the_numeric_layer(rule, n
 def test_a_rule_with_no_lambda_is_refused_with_the_reason(rule, n, reason):
     with pytest.raises(ar.NoSolutionError, match=reason):
         ar.solve(rule, SMOOTH, n=n)
+
+
+@pytest.mark.parametrize(
+    ("rule", "model", "lam"),
+    [
+        ("minimize RSS/(n - sum(phi))^2", {"spectrum": "1/(1+i^2)", "sigma": 1e-20}, 1e-52),
+        ("solve sum(i*phi) = n*(n+1)/2 - 1e-10", {"spectrum": "1/(1+i^2)"}, 4e-58),
+        ("solve sum(1 - exp(-phi)) = 1e-10", {"nu": 2}, np.pi**2 / 6 * 1e10),
+    ],
+)
+def test_a_root_is_found_where_a_sum_cancels_a_number_far_outside_the_spectrum(rule, model, lam):
+    solution = ar.solve(rule, ar.Model(**model, signal=1), n=10**12, digits=8)
+    assert float(solution.lam) / lam == pytest.approx(1, rel=1e-7)
 
 
 def test_a_quantity_that_cancels_keeps_all_its_digits():
