@@ -24,6 +24,7 @@ _WIDEST = 2100 * NODES_PER_OCTAVE
 """No two floats are more nodes apart than this."""
 
 
+@lru_cache(maxsize=256)
 def can_bin(formula: Formula) -> bool:
     return all(each.separable and each.kernel.degree <= MAX_DEGREE for each in formula.summands)
 
