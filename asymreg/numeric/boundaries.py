@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from asymreg.numeric import spectra
 from asymreg.numeric.completion import bridged, complete, frame_of, padded_grid, unfitted_share
 from asymreg.numeric.eigenvalues import Eigenvalues
 from asymreg.numeric.fourier import Damping, apply_filter, invert, transform
 from asymreg.numeric.penalties import Penalty
+from asymreg.numeric.precision import precision_for_steps
 from asymreg.numeric.reflection import cosine_filter, in_cosine_basis, solved_iteratively
 from asymreg.numeric.strips import StripSolver, has_thin_strips
 from asymreg.numeric.transfer import Shape, is_mirror_symmetric
@@ -38,15 +40,16 @@ class Setting:
     def completed(self, grid: Shape, damping: Damping) -> Iterator[tuple[Array, bool]]:
         """Each channel on a periodic grid, with the best values in its pad and its gaps."""
         share = unfitted_share(self.psf, self.penalty, grid, damping)
+        real = precision_for_steps(self.shape, grid, self.penalty, damping)
         for k in range(len(self.channels)):
-            yield self._completed(k, grid, share)
+            yield self._completed(k, grid, share, real)
 
-    def _completed(self, k: int, grid: Shape, share: Array) -> tuple[Array, bool]:
+    def _completed(self, k: int, grid: Shape, share: Array, real: DTypeLike) -> tuple[Array, bool]:
         data, missing = np.empty(grid), None if self.missing is None else self.missing[k]
         data[frame_of(self.shape)] = self.channels[k]
         if grid == self.shape and (missing is None or not missing.any()):
             return data, True
-        return data, complete(bridged(data, frame_of(self.shape)), self.shape, missing, share)
+        return data, complete(bridged(data, frame_of(self.shape)), self.shape, missing, share, real)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ them the values that make it least. So we solve for those, and then restore as i
 """
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import fft
 
 from asymreg.numeric.conjugate import Operator, conjugate_gradients
@@ -71,38 +72,39 @@ def unfitted_share(psf: Array, penalty: Penalty, grid: Shape, damping: Damping) 
     return share
 
 
-def complete(data: Array, shape: Shape, missing: Array | None, share: Array) -> bool:
+def complete(
+    data: Array, shape: Shape, missing: Array | None, share: Array, real: DTypeLike
+) -> bool:
     """Solve for the data outside a frame of `shape` and at its missing pixels, in place.
 
-    What stands there is the first guess. Returns whether the solution settled.
+    What stands there is the first guess, and steps from it are transformed in the precision `real`.
+    Returns whether the solution settled.
     """
     grid, frame = data.shape, frame_of(shape)
     is_unknown = np.ones(grid, bool)
     is_unknown[frame] = False if missing is None else missing
     unknown = np.flatnonzero(is_unknown)
 
-    def convolved(coefficients: Array) -> Array:
-        coefficients *= share
-        return invert(coefficients, grid).ravel()
-
-    def spread(values: Array) -> Array:
-        picture = np.zeros(grid)
-        picture.ravel()[unknown] = values
-        return transform(picture)
-
     precondition = _preconditioner(invert(share.astype(complex), grid), shape, missing, unknown)
-    misfit = convolved(transform(data))
+    misfit = _convolved(data, share).ravel()
     objective, residual = float(misfit @ data.ravel()), -misfit[unknown]
     del misfit
-    step, settled = conjugate_gradients(
-        lambda values: convolved(spread(values))[unknown],
-        precondition,
-        residual,
-        objective,
-        data.size,
-    )
+    spread, share = np.zeros(grid, real), share.astype(real, copy=False)
+
+    def apply(values: Array) -> Array:
+        unit = abs(values).max()
+        spread.ravel()[unknown] = values / unit
+        return np.asarray(unit * _convolved(spread, share).ravel()[unknown])
+
+    step, settled = conjugate_gradients(apply, precondition, residual, objective, data.size)
     data.ravel()[unknown] += step
     return settled
+
+
+def _convolved(picture: Array, eigenvalues: Array) -> Array:
+    coefficients = transform(picture)
+    coefficients *= eigenvalues
+    return invert(coefficients, picture.shape)
 
 
 def _preconditioner(kernel: Array, shape: Shape, missing: Array | None, unknown: Array) -> Operator:

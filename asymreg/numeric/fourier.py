@@ -1,7 +1,7 @@
 """The paper's block-circulant problem, which the FFT diagonalises."""
 
 from collections.abc import Callable, Iterator, Sequence
-from math import factorial
+from math import factorial, prod
 from typing import Any
 
 import numpy as np
@@ -53,11 +53,17 @@ def _rows_in_pairs(picture: Array) -> Array:
 
 
 def invert(coefficients: Array, grid: Shape) -> Array:
-    """The inverse of `transform`. It overwrites its argument, where `irfftn` would copy it."""
-    if len(grid) > 1:
-        axes = range(len(grid) - 1)
-        coefficients = fft.ifftn(coefficients, axes=axes, norm="ortho", overwrite_x=True)
-    return np.asarray(fft.irfft(coefficients, grid[-1], norm="ortho"))
+    """The inverse of `transform`, in the memory of its argument: fresh pages are slow to get."""
+    if len(grid) == 1:
+        return np.asarray(fft.irfft(coefficients, grid[0], norm="ortho"))
+    coefficients = fft.ifftn(
+        coefficients, axes=range(len(grid) - 1), norm="ortho", overwrite_x=True
+    )
+    # A row of the picture is shorter than a row of coefficients, so none is lost before it is read.
+    picture = coefficients.ravel().view(coefficients.real.dtype)[: prod(grid)].reshape(grid)
+    for rows in blocks(grid):
+        picture[rows] = fft.irfft(coefficients[rows], grid[-1], norm="ortho")
+    return picture
 
 
 def multiplicity(grid: Shape) -> Array:

@@ -116,7 +116,7 @@ def _through_bins(blocks: Iterable[Terms], weights: Sequence[Weight]) -> tuple[L
             numbers = bins.numbers(ratio, least, most)
             numbers[places] = -1
             for table, weight in zip(bins.tables, weights, strict=True):
-                # An unpickled array has its own copy of its dtype, which makes `at` 40 times slower.
+                # An unpickled array has its own copy of a dtype, which makes `at` 40 times slower.
                 np.add.at(table, numbers, np.asarray(weight(block), float).ravel())
     rest = _joined(irregular)
     null, free = sorted_out(ratios(rest))

@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from asymreg.errors import InputError
-from asymreg.numeric.transfer import Shape, Transfer, cutoff, half_shape, mirrored_power, squared
+from asymreg.numeric.transfer import (
+    Shape,
+    Transfer,
+    cosine_parts,
+    cutoff,
+    half_shape,
+    mirrored_power,
+    squared,
+)
 from asymreg.spectrum import Array, as_real
 
 Roughness = Callable[[slice | Array, DTypeLike], Array]
@@ -35,7 +43,7 @@ class Penalty:
     def cosine(self, grid: Shape) -> Array:
         """c2 in the basis of the DCT-II: the penalty of the picture with its mirror images."""
         if self.stencil is not None:
-            return _floored(mirrored_power(self.stencil, grid), self.stencil)
+            return _floored(mirrored_power(cosine_parts(self.stencil, grid)), self.stencil)
         frequencies = [np.arange(size) / (2 * size) for size in grid]
         return self._of_frequencies(frequencies)(slice(None), float)
 

@@ -4,15 +4,31 @@ from math import prod
 
 import numpy as np
 
+from asymreg.numeric.fourier import Damping
+from asymreg.numeric.penalties import Penalty
 from asymreg.numeric.transfer import Shape
 from asymreg.spectrum import Array, blocks
 
 LARGE = 2**19
 """From this many pixels on, time matters more than digits that lie far below the noise."""
 
+_LEAST_DAMPING = 2e-9
+_NARROWEST = 8
+"""Where there is little or no pad, gaps in the picture are taken to be this wide."""
+
 
 def precision_for(shape: Shape) -> type[np.floating]:
     return np.float32 if prod(shape) >= LARGE else np.float64
+
+
+def precision_for_steps(
+    shape: Shape, grid: Shape, penalty: Penalty, damping: Damping
+) -> type[np.floating]:
+    """For an iteration, single precision will do only if the pad's widest wave is damped enough."""
+    pad = max(_NARROWEST, *(size - side for side, size in zip(shape, grid, strict=True)))
+    c2 = penalty.fourier(grid)(np.array([max(grid[0] // (2 * pad), 1) % grid[0]]), float)
+    is_mild = damping(np.ones(1), c2.flat[:1]) > _LEAST_DAMPING
+    return precision_for(shape) if is_mild else np.float64
 
 
 def centre_and_unit(picture: Array) -> tuple[float, float]:

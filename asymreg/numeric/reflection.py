@@ -1,12 +1,16 @@
 """Restoring a scene that is mirrored about the edges of its frame."""
 
+from functools import reduce
+
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import fft
 
 from asymreg.numeric.conjugate import conjugate_gradients
-from asymreg.numeric.fourier import Damping, gain, invert, transform
+from asymreg.numeric.fourier import Damping, gain
 from asymreg.numeric.penalties import Penalty
-from asymreg.numeric.transfer import Shape, Transfer, centred, cosine_transfer, mirrored_power
+from asymreg.numeric.precision import precision_for_steps
+from asymreg.numeric.transfer import Parts, cosine_parts, cosine_transfer, mirrored_power
 from asymreg.spectrum import Array, Terms
 
 
@@ -23,30 +27,42 @@ def cosine_filter(psf: Array, terms: Terms, damping: Damping) -> Array:
 
 
 class MirroredBlur:
-    """The blur of a mirrored scene by any PSF, and its transpose."""
+    """The blur of a mirrored scene by any PSF, from its DCT-II to the picture, and its transpose.
 
-    def __init__(self, psf: Array, shape: Shape) -> None:
-        self.reaches = [width // 2 for width in centred(psf).shape]
-        sides = list(zip(shape, self.reaches, strict=True))
-        self.grid = tuple(fft.next_fast_len(side + 2 * reach, real=True) for side, reach in sides)
-        self.frame = tuple(slice(reach, reach + side) for side, reach in sides)
-        self.h = Transfer(psf, self.grid)[:]
+    Along each axis, the even part of the PSF takes a cosine to itself, and the odd part to the
+    sine of the same frequency. A PSF with a centre of symmetry lacks half of those parts.
+    """
 
-    def __call__(self, scene: Array) -> Array:
-        ends = zip(self.frame, self.grid, strict=True)
-        mirrored = np.pad(scene, [(at.start, size - at.stop) for at, size in ends], "symmetric")
-        return invert(transform(mirrored) * self.h, self.grid)[self.frame]
+    def __init__(self, parts: Parts, real: DTypeLike = float) -> None:
+        # An FFT's imaginary part is minus the sum of sines.
+        self.parts = {odd: ((-1) ** sum(odd) * h).astype(real) for odd, h in parts.items()}
 
-    def transposed(self, data: Array) -> Array:
-        spread = np.zeros(self.grid)
-        spread[self.frame] = data
-        spread = invert(transform(spread) * self.h.conj(), self.grid)
-        for axis, (at, reach) in enumerate(zip(self.frame, self.reaches, strict=True)):
-            lines = np.moveaxis(spread, axis, 0)
-            lines[at][:reach] += lines[:reach][::-1]
-            lines[at][::-1][:reach] += lines[at.stop : at.stop + reach]
-            spread = np.moveaxis(lines[at], 0, axis)
-        return spread
+    def __call__(self, waves: Array) -> Array:
+        sums: Parts = {odd: h * waves for odd, h in self.parts.items()}
+        for axis in reversed(range(waves.ndim)):
+            terms, sums = sums, {}
+            for odd, term in terms.items():
+                term = _from_waves(term, axis, odd[axis])
+                sums[odd[:axis]] = term + sums[odd[:axis]] if odd[:axis] in sums else term
+        return sums[()]
+
+    def transposed(self, picture: Array) -> Array:
+        terms: Parts = {(): picture}
+        for axis in range(picture.ndim):
+            needed = sorted({odd[: axis + 1] for odd in self.parts})
+            terms = {odd: _to_waves(terms[odd[:axis]], axis, odd[axis]) for odd in needed}
+        return np.asarray(reduce(np.add, (h * terms[odd] for odd, h in self.parts.items())))
+
+
+def _from_waves(waves: Array, axis: int, odd: bool) -> Array:
+    # The DST-II numbers its sines from frequency 1.
+    inverse, waves = (fft.idst, np.roll(waves, -1, axis)) if odd else (fft.idct, waves)
+    return np.asarray(inverse(waves, axis=axis, norm="ortho", overwrite_x=True))
+
+
+def _to_waves(picture: Array, axis: int, odd: bool) -> Array:
+    waves = np.asarray((fft.dst if odd else fft.dct)(picture, axis=axis, norm="ortho"))
+    return np.roll(waves, 1, axis) if odd else waves
 
 
 def solved_iteratively(
@@ -54,17 +70,30 @@ def solved_iteratively(
 ) -> tuple[Array, bool]:
     """The least-squares scene for a PSF with no mirror symmetry, and whether it settled.
 
-    The normal equations are preconditioned by the average of the PSF's mirror images.
+    The normal equations are solved in the cosine basis, preconditioned by their average over the
+    PSF's mirror images, which is diagonal there.
     """
-    blur = MirroredBlur(psf, data.shape)
-    m2, c2 = mirrored_power(psf, data.shape), penalty.cosine(data.shape)
+    parts, real = (
+        cosine_parts(psf, data.shape),
+        precision_for_steps(data.shape, data.shape, penalty, damping),
+    )
+    blur, quick = MirroredBlur(parts), MirroredBlur(parts, real)
+    m2, c2 = mirrored_power(parts), penalty.cosine(data.shape)
     penalties, gains = damping(m2, c2), gain(m2, c2, damping)
-    misfit, roughness = data - blur(data), in_cosine_basis(data, penalties)
+
+    def apply(step: Array) -> Array:
+        unit = abs(step).max()
+        return np.asarray(
+            unit * quick.transposed(quick((step / unit).astype(real))) + penalties * step
+        )
+
+    waves = fft.dctn(data, norm="ortho")
+    misfit, roughness = data - blur(waves), penalties * waves
     step, settled = conjugate_gradients(
-        lambda scene: blur.transposed(blur(scene)) + in_cosine_basis(scene, penalties),
-        lambda residual: in_cosine_basis(residual, gains),
+        apply,
+        lambda residual: gains * residual,
         blur.transposed(misfit) - roughness,
-        float(np.vdot(misfit, misfit) + np.vdot(data, roughness)),
+        float(np.vdot(misfit, misfit) + np.vdot(waves, roughness)),
         data.size,
     )
-    return data + step, settled
+    return np.asarray(fft.idctn(waves + step, norm="ortho")), settled

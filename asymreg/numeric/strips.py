@@ -14,13 +14,10 @@ from asymreg.numeric.eigenvalues import Eigenvalues
 from asymreg.numeric.fourier import Damping, conjugates, gain, invert, transform
 from asymreg.numeric.penalties import Penalty
 from asymreg.numeric.planes import Cross, Planes, as_pairs, as_planes
-from asymreg.numeric.precision import centre_and_unit, precision_for, standardise
+from asymreg.numeric.precision import centre_and_unit, precision_for_steps, standardise
 from asymreg.numeric.toeplitz import Toeplitz
 from asymreg.numeric.transfer import Shape, waves
 from asymreg.spectrum import Array
-
-_SINGLE_PRECISION = 2e-9
-"""Single precision will do if the widest wave in a strip is damped by more than this."""
 
 
 def has_thin_strips(shape: Shape, grid: Shape) -> bool:
@@ -37,42 +34,35 @@ class StripSolver:
         # The frame is moved, so that the strips cross at the origin.
         sides = zip(pads, grid, strict=True)
         self.frame = tuple(slice((pad + 1) // 2, size - pad // 2) for pad, size in sides)
-        eigenvalues, widest = Eigenvalues(psf, penalty, grid), grid[0] // (2 * max(pads))
-        c2 = eigenvalues.roughness(np.array([0, widest]), float)[:, 0]
-        at_mean, at_widest = damping(np.ones(2), c2)
-        self.mean_is_free = at_mean == 0
-        self.real = precision_for(shape) if at_widest > _SINGLE_PRECISION else np.float64
+        eigenvalues = Eigenvalues(psf, penalty, grid)
+        self.mean_is_free = not damping(np.ones(1), eigenvalues.roughness(slice(1), float)[:, 0])
+        self.real = precision_for_steps(shape, grid, penalty, damping)
         down, across = map(waves, grid, pads)
         self.cross = Cross(down, across, self.real)
         self._tabulate(eigenvalues, damping, down, across)
 
-    def _tabulate(self, eigenvalues: Eigenvalues, damping: Damping, *both_waves: Array) -> None:
+    def _tabulate(
+        self, eigenvalues: Eigenvalues, damping: Damping, down: Array, across: Array
+    ) -> None:
         """Work out the filter, R's eigenvalues, and R on each strip.
 
         Those eigenvalues are weighted for the frequencies that each stands for, and are split into
         an even and an odd part in k. A mirror-symmetric problem has no odd part.
         """
         parts = 1 if eigenvalues.mirrored else 2
-        down, across = (np.array([wave.real, wave.imag][:parts]) for wave in both_waves)
         heights, widths = map(conjugates, self.grid)
-        self.share = np.empty((parts, len(heights), len(widths)), self.real)
+        share = np.empty((parts, len(heights), len(widths)))
         kind = self.real if eigenvalues.transfer.is_real else np.result_type(self.real, 1j)
-        self.filter = np.empty(self.share.shape, kind)
-        on_rows, on_columns = 0, []
+        self.filter = np.empty(share.shape, kind)
         for pair, h, m2, c2 in eigenvalues.pairs():
             rows, gains = slice(pair[0, 0], pair[0, -1] + 1), gain(m2, c2, damping)
             np.multiply(h.conj(), gains, out=self.filter[:, rows])
-            share = unfitted(m2, c2, damping, gains)
-            if parts == 2:
-                share[0], share[1] = share[0] + share[1], share[0] - share[1]
-            share *= np.outer(heights[rows] / parts, widths)
-            self.share[:, rows] = share
-            on_rows += down[:, rows].mT @ share
-            on_columns.append(across.mT @ share.mT)
-        self.on_rows, self.on_columns = (
-            Toeplitz(lags[0] + 1j * lags[1] if parts == 2 else lags[0])
-            for lags in (np.asarray(on_rows), np.concatenate(on_columns, axis=2))
-        )
+            both = unfitted(m2, c2, damping, gains)
+            both *= np.outer(heights[rows] / 2, widths)
+            for part, combine in zip(share, (np.add, np.subtract), strict=False):
+                combine(both[0], both[-1], out=part[rows])
+        self.on_rows, self.on_columns = _on_strip(share, down), _on_strip(share.mT, across)
+        self.share = share.astype(self.real, copy=False)
 
     def __call__(self, picture: Array) -> tuple[Array, bool]:
         """The restored picture, and whether its pad settled."""
@@ -145,3 +135,9 @@ class StripSolver:
         )
         rows, columns = split(step)
         return first + rows, columns, settled
+
+
+def _on_strip(share: Array, across: Array) -> Toeplitz:
+    """R on a strip, from the parts of its eigenvalues and the waves that cross the strip."""
+    lags = across.real.T.copy() @ share[0]
+    return Toeplitz(lags + 1j * (across.imag.T.copy() @ share[1]) if len(share) == 2 else lags)

@@ -1,5 +1,6 @@
 """The eigenvalues of a convolution, in the Fourier basis or the cosine basis of a grid."""
 
+from functools import reduce
 from itertools import product
 from math import prod
 
@@ -10,12 +11,10 @@ from scipy import fft
 from asymreg.spectrum import Array
 
 Shape = tuple[int, ...]
+Parts = dict[tuple[bool, ...], Array]
 
 CUTOFF = 1e-14
 """An eigenvalue below this, times the sum of the kernel's magnitudes, is a zero plus rounding."""
-
-_MOST_TAPS = 128
-"""Up to this many taps along the first axis, a matrix product is quicker than an FFT."""
 
 
 def half_shape(grid: Shape) -> Shape:
@@ -75,7 +74,7 @@ class Transfer:
         self.mirrored = _is_even(kernel, 0)
         """Whether rows k and −k are alike."""
         self.is_real = _is_even(kernel, None)
-        by_rows = len(kernel) <= min(_MOST_TAPS, prod(self.shape[1:]) // 2)
+        by_rows = _is_thin(len(kernel), self.shape)
         self.waves: Array | None = None
         if by_rows:
             after, before = kernel[len(kernel) // 2 :], kernel[len(kernel) // 2 :: -1]
@@ -101,9 +100,18 @@ class Transfer:
         return np.asarray(values.view(self.values.dtype).reshape(shape))
 
 
+def _is_thin(taps: int, shape: Shape) -> bool:
+    """Whether a matrix product transforms so many taps along the first axis quicker than an FFT."""
+    return taps <= min(128, prod(shape[1:]) // 2)
+
+
 def _is_even(kernel: Array, axis: int | None) -> bool:
     """Whether reversing this axis, or all, leaves a centred kernel as it is, to rounding."""
-    return bool(abs(kernel - np.flip(kernel, axis)).sum() <= CUTOFF * abs(kernel).sum())
+    return _is_rounding(kernel - np.flip(kernel, axis), kernel)
+
+
+def _is_rounding(part: Array, kernel: Array) -> bool:
+    return bool(abs(part).sum() <= CUTOFF * abs(kernel).sum())
 
 
 def is_mirror_symmetric(kernel: Array) -> bool:
@@ -115,13 +123,29 @@ def cosine_transfer(kernel: Array, grid: Shape, odd: tuple[bool, ...] | None = N
 
     With `odd`, the same for the part that changes sign along those axes.
     """
-    for axis, size in enumerate(grid):
+    for axis, size in reversed(list(enumerate(grid))):
+        part, taps = np.imag if odd and odd[axis] else np.real, kernel.shape[axis]
+        if axis == 0 and _is_thin(taps, grid):
+            offsets = np.arange(taps) - taps // 2
+            wave = waves(2 * size, taps // 2 + 1)[:size, abs(offsets)]
+            return np.tensordot(part(np.where(offsets > 0, wave.conj(), wave)), kernel, 1)
         sums = fft.rfft(_wrapped(kernel, axis, 2 * size), axis=axis).take(np.arange(size), axis)
-        kernel = sums.imag if odd and odd[axis] else sums.real
+        kernel = part(sums)
     return np.ascontiguousarray(kernel)
 
 
-def mirrored_power(kernel: Array, grid: Shape) -> Array:
+def cosine_parts(kernel: Array, grid: Shape) -> Parts:
+    """The `cosine_transfer` of each part that a kernel has, by the axes along which it is odd."""
+    parts = {}
+    for odd in product((False, True), repeat=len(grid)):
+        part = centred(kernel)
+        for axis, is_odd in enumerate(odd):
+            part = (part - np.flip(part, axis) if is_odd else part + np.flip(part, axis)) / 2
+        if not _is_rounding(part, kernel):
+            parts[odd] = cosine_transfer(kernel, grid, odd)
+    return parts
+
+
+def mirrored_power(parts: Parts) -> Array:
     """A kernel's |transfer|² at the frequencies of the DCT-II, averaged over its mirror images."""
-    parities = product((False, True), repeat=len(grid))
-    return np.asarray(sum(cosine_transfer(kernel, grid, odd) ** 2 for odd in parities))
+    return reduce(np.add, map(np.square, parts.values()))

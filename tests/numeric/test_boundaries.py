@@ -124,3 +124,18 @@ def test_a_large_free_boundary_is_solved_far_within_the_noise(photograph, psf, m
     monkeypatch.setattr("asymreg.numeric.conjugate.SOLVED_TO_ROUNDING", 10**6)
     exact = ar.restore(data.image, psf, alpha=0.004).image
     assert 0 < rmse(quick, exact) < 0.01 * rmse(exact, data.truth)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-100])
+@pytest.mark.parametrize(
+    ("boundary", "missing"), [("free", 0), ("free", 0.05), ("periodic", 0.05), ("reflect", 0)]
+)
+def test_single_precision_changes_a_scene_by_far_less_than_its_noise(
+    blurred, monkeypatch, boundary, missing, scale
+):
+    image = scale * np.vstack([blurred.image, blurred.image[::-1]])
+    image[np.random.default_rng(0).random(image.shape) < missing] = np.nan
+    double = ar.restore(image, "motion:5,30", alpha=0.01, boundary=boundary).image
+    monkeypatch.setattr("asymreg.numeric.precision.LARGE", 1)
+    single = ar.restore(image, "motion:5,30", alpha=0.01, boundary=boundary).image
+    assert 0 < abs(single - double).max() / scale < 1e-2
