@@ -26,11 +26,13 @@ if TYPE_CHECKING:
 @click.option(
     "--rule",
     metavar="RULE",
-    default="auto",
-    show_default=True,
-    help='What chooses the smoothing: a name such as GCV, or "MINE=minimize E".',
+    help='What chooses the smoothing: a name such as GCV, or "MINE=minimize E".  '
+    "[default: auto; GCV with --double]",
 )
 @click.option("--alpha", type=float, help="A fixed smoothing, in place of a rule.")
+@click.option("--double", is_flag=True, help="Double Smoothing: remove noise, then undo the blur.")
+@click.option("--alpha-noise", type=float, help="A fixed smoothing for --double's first stage.")
+@click.option("--alpha-blur", type=float, help="The same for its second stage.")
 @click.option("--sigma", type=float, help="The noise's standard deviation.  [default: estimated]")
 @click.option("--truth", metavar="FILE", help="The sharp image, which TP and TE need.")
 @boundary_option("free")
@@ -51,6 +53,7 @@ def restore(
     images: tuple[str, ...],
     psf: str,
     output: str,
+    double: bool,
     truth: str | None,
     penalty: str,
     channel_axis: int | None,
@@ -77,7 +80,7 @@ def restore(
     from asymreg.cli import destinations
     from asymreg.cli.restoring import Job, restore_file
 
-    job = Job(psf, truth, penalty, channel_axis, as_float, given(options))
+    job = Job(psf, truth, penalty, channel_axis, as_float, double, given(options))
     sources = destinations.expanded(images)
     inputs = [*sources, *job.files]
     if destinations.is_folder(output, len(sources)):
@@ -113,11 +116,11 @@ def _restore_several(targets: dict[str, Path], job: Job, as_json: bool) -> None:
             else:
                 _warn(done)
                 records.append(done.record)
-                rows += done.rows()
+                rows += done.rows(job)
     if as_json:
         emit_json(records)
     elif rows:
-        emit_blocks([Table(["input", "output", "rule", "α", "σ"], rows, align="lllrr")])
+        emit_blocks([Table(["input", "output", "rule", *job.columns], rows, align="lllrr")])
     if failures := sum("error" in record for record in records):
         raise InputError(f"{failures} of {len(records)} files could not be restored.")
 

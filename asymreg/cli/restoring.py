@@ -16,12 +16,13 @@ from asymreg.images.arrays import Array, shape_text
 from asymreg.images.picture import Picture
 from asymreg.images.reading import load
 from asymreg.images.writing import Written, check_writable, save
-from asymreg.language.quantities import as_rule
+from asymreg.numeric.choice import search_for
+from asymreg.numeric.double_smoothing import DoubleSmoothing, double_smooth
 from asymreg.numeric.restoration import Restoration, restore
 from asymreg.report import present
 from asymreg.report.blocks import Block, Heading, Paragraph, Table
 from asymreg.report.numbers import significant
-from asymreg.report.views import restoration as view
+from asymreg.report.views import double_smoothing, restoration
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,22 @@ class Job:
     penalty: str
     channel_axis: int | None
     as_float: bool
+    double: bool
     options: Mapping[str, Any]
-    """Passed on to `restore`."""
+    """Passed on to `restore`, or to `double_smooth`."""
+
+    def __post_init__(self) -> None:
+        if self.double and "alpha" in self.options:
+            raise InputError("--double has two stages: give --alpha-noise or --alpha-blur.")
+        if not self.double and self.options.keys() & {"alpha_noise", "alpha_blur"}:
+            raise InputError("--alpha-noise and --alpha-blur go with --double.")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The headings of a batch's table, and the figure of a record that each is over."""
+        if self.double:
+            return {"α, noise": "alpha_noise", "α, blur": "alpha_blur"}
+        return {"α": "alpha", "σ": "sigma"}
 
     @property
     def files(self) -> list[str]:
@@ -46,8 +61,9 @@ class Job:
             psfs.psf(self.psf)
         else:
             psfs.weights_in(self.psf)
-        if self.options["rule"].strip().lower() != "auto":
-            as_rule(self.options["rule"])
+        rule = self.options.get("rule")
+        if rule is not None and (self.double or rule.strip().lower() != "auto"):
+            search_for(rule)
 
 
 @dataclass(frozen=True)
@@ -85,9 +101,9 @@ class Done:
             yield table
         yield Paragraph(f"Wrote {self.written.path} ({self.written.dtype}).")
 
-    def rows(self) -> Iterator[list[str]]:
+    def rows(self, job: Job) -> Iterator[list[str]]:
         for label, each in self.records.items():
-            numbers = significant(each["alpha"]), significant(each["sigma"])
+            numbers = (significant(each[name]) for name in job.columns.values())
             yield [label, str(self.written.path), each["rule"], *numbers]
 
 
@@ -106,8 +122,16 @@ def restore_file(source: str, target: Path, job: Job, inputs: Sequence[str]) -> 
             raise (type(error)(f"In {label}: {error}") if label != source else error) from None
         restored.append(sharper)
         records[label] = present.record(result) | ({"name": picture.name} if picture.name else {})
-        tables.append(next(each for each in view.blocks(result) if isinstance(each, Table)))
+        tables.append(_table(result))
     return Done(source, save(target, restored, inputs), records, tables)
+
+
+def _table(result: Restoration | DoubleSmoothing) -> Table:
+    if isinstance(result, Restoration):
+        blocks = restoration.blocks(result)
+    else:
+        blocks = double_smoothing.blocks(result)
+    return next(each for each in blocks if isinstance(each, Table))
 
 
 def _kernels(job: Job, pictures: list[Picture]) -> list[Array]:
@@ -130,12 +154,13 @@ def _paired(others: list[Any], pictures: list[Picture], path: str) -> list[Any]:
 
 def _restored(
     picture: Picture, kernel: Array, truth: Picture | None, job: Job
-) -> tuple[Picture, Restoration]:
+) -> tuple[Picture, Restoration | DoubleSmoothing]:
     shape, axes = picture.colours.shape, channels.unblurred_axes(picture, job.channel_axis, kernel)
     if truth is not None and truth.colours.shape != shape:
         shapes = shape_text(truth.colours.shape), shape_text(shape)
         raise InputError("The truth is {}, but the image is {}.".format(*shapes))
-    result = restore(
+    method = double_smooth if job.double else restore
+    result = method(
         channels.folded(picture.colours, axes),
         kernel,
         truth=truth and channels.folded(truth.colours, axes),
@@ -143,9 +168,11 @@ def _restored(
         channel_axis=-1 if axes else None,
         **job.options,
     )
+    names = (name for name in job.columns.values() if name.startswith("alpha"))
+    alphas = ", ".join(f"{name}={getattr(result, name):.6g}" for name in names)
     sharper = replace(
         picture.with_colours(channels.unfolded(result.image, axes, shape)),
         depth=np.result_type(picture.depth, np.float32) if job.as_float else picture.depth,
-        history=f"asymreg: {result.rule}, alpha={result.alpha:.6g}, {result.boundary} boundary",
+        history=f"asymreg: {result.rule}, {alphas}, {result.boundary} boundary",
     )
     return sharper, result

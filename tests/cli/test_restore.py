@@ -52,6 +52,27 @@ def test_options_reach_the_library(run, photo, arguments, options):
     np.testing.assert_allclose(tifffile.imread("out.tif"), expected, atol=1e-3, strict=True)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "options"),
+    [([], {}), (["--alpha-noise", 0.5, "--rule", "GML"], {"alpha_noise": 0.5, "rule": "GML"})],
+)
+def test_double_smoothing_is_the_librarys(record, photo, arguments, options):
+    facts = record(
+        "restore", photo, "--psf", "B2", "--double", "-o", "out.npy", "--float", *arguments
+    )
+    expected = ar.double_smooth(BYTES, "B2", **options)
+    assert (facts["rule"], facts["alpha_blur"]) == (expected.rule, expected.alpha_blur)
+    np.testing.assert_allclose(np.load("out.npy"), expected.image, atol=1e-3)
+
+
+def test_double_smoothing_has_its_own_options_and_columns(run, photo):
+    command = ["restore", photo, "--psf", "B2", "-o", "out/"]
+    assert "α, blur" in run(*command, "--double").stdout
+    assert "--alpha-noise" in run(*command, "--double", "--alpha", 1, status=2).stderr
+    assert "with --double" in run(*command, "--alpha-blur", 1, status=2).stderr
+    assert "Name a rule" in run(*command, "--double", "--rule", "auto", status=2).stderr
+
+
 def test_clipping_is_reported_on_standard_error(run, record, photo):
     arguments = ["restore", photo, "--psf", "B2", "--alpha", 1e-5, "-o", "out.png"]
     rounded = np.rint(ar.restore(BYTES, "B2", alpha=1e-5).image)
