@@ -6,7 +6,7 @@ coefficients are sums of the same terms, times powers of ψ.
 
 import math
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import islice, repeat
 from typing import Any
 
 import gmpy2
@@ -43,6 +43,7 @@ class Batch:
         self._unused = [self._coefficients(row) for row in range(len(slots))]
         self._known = [[next(unused)] for unused in self._unused]
 
+        # Within this reach the series converge quickly, and an integral's error at most doubles.
         rates = [s.degree for s in self._summands] + [law.alpha - law.d for law in self._laws]
         can_move = not form.weights_hold_lam and not any(s.r for s in self._summands)
         self.reach = min(_NEARBY, 0.5 / (1 + float(max(map(abs, rates))))) * can_move
@@ -71,26 +72,25 @@ class Batch:
         return [*rows, inverse]
 
     def _coefficients(self, row: int) -> Iterator[Any]:
-        """Those of a sum's series in λε."""
+        """Those of a sum's series in λε. The carried row is ψ/λ."""
         rule, degree = self._rule, self._summands[row].degree
         terms, binomial = rule.terms[row], UNIT
-        integrals = rule.span and self._laws[row].higher_degrees(
-            rule.integrals[row].mid, *rule.span
-        )
-        for k in count():
-            integral = next(integrals) / self._lam**k if integrals else 0
-            yield binomial * (gmpy2.fsum(terms.tolist()) + integral)
+        integrals: Iterator[Any] = repeat(0)
+        if rule.span:
+            integrals = self._laws[row].higher_degrees(rule.integrals[row].mid, *rule.span)
+        for k, integral in enumerate(integrals):
+            yield binomial * (gmpy2.fsum(terms.tolist()) + integral / self._lam**k)
             terms, binomial = terms * rule.carried[0], binomial * (-degree - k) / (k + 1)
 
     def at(self, lam: Ball, bits: int, *, coarse: bool) -> dict[int, Ball]:
         """The sums, by slot. If `coarse`, their errors leave out the quadrature's own."""
         rule, step = self._rule, lam.mid - self._lam
-        shift = abs(float(step / self._lam))
+        epsilon = abs(step / self._lam)
         drift = -float(lam.known_bits) + (10 if self._form.weights_hold_lam else 0)
         sums = {}
         for row, summand in enumerate(self._summands):
             degree, known = abs(float(summand.degree)), self._known[row]
-            needed = _terms_needed(degree, step / self._lam, bits + 8)
+            needed = _terms_needed(degree, epsilon, bits + 8)
             known += islice(self._unused[row], max(needed - len(known), 0))
             total = known[needed - 1]
             for coefficient in known[: needed - 1][::-1]:
@@ -100,7 +100,7 @@ class Batch:
             if rule.integrals:
                 noise = plus(noise, rule.integrals[row].noise + 1)
             if not coarse:
-                noise = plus(noise, rule.noise[row] + shift * bits)
+                noise = plus(noise, rule.noise[row] + float(epsilon) * bits)
             sums[self._slots[row]] = Ball(total, noise).times(lam.mid ** real(summand.q))
         return sums
 

@@ -1,7 +1,7 @@
 """The integral of i^a (1 + t·i^b)^(−d), which every moment of a power law has, with no nodes.
 
 With x = t·i^b it is an incomplete Beta function. For x ≤ 1, (1 + x)^(−d) is replaced by a
-polynomial with a known relative error, and the powers of i are integrated one by one. For x ≥ 1
+polynomial with a known relative error, and the powers of x are integrated one by one. For x ≥ 1
 the same is done in 1/x. No Gamma function enters, and a logarithm is hardly a special case.
 """
 
@@ -18,7 +18,7 @@ from asymreg.exact.landmarks import Landmark
 from asymreg.exact.sampling import GUARD, Points, Reals, raised
 
 MAX_DEGREE = 32
-"""The largest d that is taken so. Past it a summand can have a peak much narrower than its turn."""
+"""The largest d for a law. Past it a summand can have a peak much narrower than its turn."""
 _BITS_PER_TERM = math.log2(3 + math.sqrt(8))
 
 
@@ -65,7 +65,7 @@ class Law(NamedTuple):
     def higher_degrees(self, integral: Any, low: Any, high: Any) -> Iterator[Any]:
         """The integral, and from it those with d + 1, d + 2, … for d, by parts.
 
-        An error in the first grows in the k-th like the k-th derivative of x^(α − d) at 1.
+        In a Taylor series in t made from these, the first one's error varies as t^(−α).
         """
         yield integral
         psi = [1 / (1 + self.t * gmpy2.exp(self.b * u)) for u in (low, high)]
@@ -140,7 +140,7 @@ class _Termwise:
             length = gmpy2.expm1(abs(rate) * (low - high)) / -abs(rate) if rate else high - low
             term = coefficient * length * gmpy2.exp(level + rate * (high if rate > 0 else low))
             total, largest = total + term, max(largest, size_of(term))
-        # An exponential loses as many bits as its argument has.
+        # An exponential loses as many bits as its argument has, and Horner's rule a few.
         lost = abs(level) + (abs(self._alpha) + len(self._quotients)) * (128 - ends[-1])
         rounding = largest + size_of(lost) + 3 - self._precision
         return Ball(total, plus(rounding, size_of(total) - self._bits))

@@ -10,6 +10,7 @@ import numpy as np
 
 from asymreg.errors import UnsupportedError
 from asymreg.exact.balls import Ball, working
+from asymreg.exact.dips import FINEST, hidden_signs
 from asymreg.exact.landmarks import Landmark, graded, where_equal
 from asymreg.exact.results import settled
 from asymreg.exact.sampling import Floats
@@ -26,6 +27,7 @@ RESOLUTION = 0.03
 _CANCELLING_REACH = 300.0
 _SHARP_REACH = math.log(3000)
 _MARGIN = 0.9
+_BEND = 0.5
 _RIPPLES, _MAX_DOUBTS = 60, 24
 _MAX_POINTS = 20_000
 
@@ -57,12 +59,18 @@ def find_crossings(formula: Node, problem: Problem, above: float) -> Signs:
     # A bend at the bound cannot be seen, so the first cell may hide more than it shows.
     least = x[1] if len(x) < len(grid) else -math.inf
     signs, logs, _ = survey(formula, problem, x)
+
+    def including(more: Any) -> Any:
+        rows = np.hstack([[x, signs, logs], more])
+        return rows[:, np.argsort(rows[0])]
+
     with np.errstate(all="ignore"):
         while len(new := _finer(x, signs, logs, resolved_down_to(problem))):
             if len(x) > _MAX_POINTS:
                 raise UnsupportedError("This rule's equation changes sign too often to be solved.")
-            rows = np.hstack([[x, signs, logs], [new, *survey(formula, problem, new)[:2]]])
-            x, signs, logs = rows[:, np.argsort(rows[0])]
+            x, signs, logs = including([new, *survey(formula, problem, new)[:2]])
+        if hidden := hidden_signs(formula, problem, x, signs, logs):
+            x, signs, logs = including(np.transpose(hidden))
         for index in _doubts(x, signs, problem):
             signs[index], logs[index] = sign_at(formula, problem, x[index]), np.nan
         x, signs, logs = (row[signs != 0] for row in (x, signs, logs))
@@ -123,29 +131,33 @@ def _finer(x: Floats, signs: Floats, logs: Floats, floor: float) -> Floats:
         roots = x[found] + widths[found] / (1 + np.exp(known[found + 1] - known[found]))
         distance = np.fmin.reduce(np.abs(x - roots[:, None]), initial=np.inf)
         known -= np.log(-np.expm1(-distance))
-    chord = (known[:-2] * widths[1:] + known[2:] * widths[:-1]) / (widths[1:] + widths[:-1])
-    bends = (np.abs(known[1:-1] - chord) > 0.25) & (x[1:-1] > floor)
-    dips = bends & (known[1:-1] < np.minimum(known[:-2], known[2:]))
+    slopes = (known[1:] - known[:-1]) / widths
+    turns = np.abs(slopes[1:] - slopes[:-1]) * (x[1:-1] > floor)
+    # A turn counts for each of the two cells beside it in proportion to that cell's width.
+    before, after = turns * widths[:-1] > _BEND, turns * widths[1:] > _BEND
+    dips = (before | after) & (known[1:-1] < np.minimum(known[:-2], known[2:]))
     dips = ((dips & (signs[1:-1] == signs[2:])) | (signs[1:-1] == 0)) & (signs[:-2] * signs[2:] > 0)
 
-    def beside(points: Any) -> Any:
+    def beside(before: Any, after: Any) -> Any:
         cells = np.zeros(len(widths), dtype=bool)
-        cells[1:] = points
-        cells[:-1] |= points
+        cells[1:] = after
+        cells[:-1] |= before
         return cells
 
     is_undefined = np.isnan(signs)
     changes |= is_undefined[:-1] != is_undefined[1:]
     # A point that falls on a root has no sign, and must not hide the change.
-    changes |= beside((signs[1:-1] == 0) & (signs[:-2] * signs[2:] != 0))
-    wanted = ((changes | beside(bends)) & (widths > RESOLUTION)) | (beside(dips) & (widths > 1e-5))
-    new = []
+    on_root = (signs[1:-1] == 0) & (signs[:-2] * signs[2:] != 0)
+    changes |= beside(on_root, on_root)
+    wanted = (changes | beside(before, after)) & (widths > RESOLUTION)
+    wanted |= beside(dips, dips) & (widths > FINEST)
+    # A round costs as much as some seventy points, so that many may go on finishing in this one.
+    new, most = [], max(12, 70 // max(int((changes & wanted).sum()), 1))
     for k in np.flatnonzero(wanted).tolist():
         start, width, pieces = float(x[k]), float(widths[k]), 4
         if changes[k]:
-            # A round costs as much as some sixty points, so a cell that can be finished in one is.
             pieces = max(math.floor(width / RESOLUTION) + 1, 4)
-            pieces = pieces if pieces <= 70 else 16
+            pieces = pieces if pieces <= most else 12
         new += [start + width * j / pieces for j in range(1, pieces)]
     return np.array(new)
 

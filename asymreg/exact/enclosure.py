@@ -1,12 +1,13 @@
 """Narrowing one change of sign to a root, and proving it by the signs on either side."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import gmpy2
 
 from asymreg.errors import UnsupportedError
-from asymreg.exact.balls import Ball, real, working
+from asymreg.exact.balls import Ball, working
 from asymreg.exact.crossings import RESOLUTION, Crossing, inverse_interpolation, sign_at
 from asymreg.exact.sampling import GUARD
 from asymreg.exact.summands import Problem
@@ -38,22 +39,23 @@ def enclose(
         low, high = (low, guess) if (sign > 0) == rises else (guess, high)
         guess = (low + high) / 2
 
+    def steps(size: Any, is_above: bool) -> list[Any]:
+        """Moves in log λ towards the root, to try in turn, from a value of this size."""
+        side, room = (-1, guess - low) if is_above else (1, high - guess)
+        # A little more than Newton's step, with the survey's slope, lands just past the root.
+        newton = 1.05 * size / gmpy2.exp(log_step) * (high - low)
+        near = room / 8 if start is None else gmpy2.exp2(4 - float(start.known_bits))
+        # The survey is rough, so a root may lie a little outside its bracket.
+        lengths = [newton] * (newton < room) + [near, room, 0.1, 0.4, 1.6, 6.4]
+        return [side * length for length in lengths]
+
     extra, most = 12, 4 * bits + 1000 + 2 * problem.n.bit_length()
     while extra <= most:
         function = Evaluator(equation, problem, bits + extra)
         with working(bits + extra + GUARD):
             centre = gmpy2.exp(guess) if start is None else start.mid
-            near = (
-                0.125 if start is None else gmpy2.exp2(4 - float(start.known_bits)) / (high - low)
-            )
-            # The survey is rough, so a root may lie a little outside its bracket.
-            steps = [
-                [near * (end - guess), end - guess, *(side * 0.1 * 4**k for k in range(4))]
-                for side, end in ((1, high), (-1, low))
-            ]
-            change = gmpy2.exp(log_step)
             try:
-                return _narrow(function, centre, steps, rises, change, high - low, bits)
+                return _narrow(function, centre, steps, rises, gmpy2.exp(log_step) / 2, bits)
             except _LostInNoiseError:
                 extra = 2 * extra + 16
     raise UnsupportedError("This rule's equation is too flat at its root to be solved.")
@@ -62,13 +64,15 @@ def enclose(
 def _narrow(
     function: Evaluator,
     centre: Any,
-    steps: list[list[Any]],
+    steps: Callable[[Any, bool], list[Any]],
     rises: bool,
-    change: Any,
-    width: float,
+    typical: Any,
     bits: int,
 ) -> Ball | None:
-    """Find the other sign by `steps` in log λ, upward or downward, and then close in."""
+    """Find the other sign by `steps`, and then close in.
+
+    `typical` is the size of the values a little way off, or NaN. A root's are far below it.
+    """
     tolerance = gmpy2.exp2(-bits - 2)
     seen: list[tuple[Any, Any]] = []
     ends: dict[bool, tuple[Any, Any]] = {}
@@ -91,10 +95,7 @@ def _narrow(
     if not look(centre):
         return straddle(centre)
     were_signed = []
-    onward = steps[True in ends]
-    # A little more than Newton's step, with the survey's slope, lands just past the root.
-    newton = 1.05 * abs(seen[0][1]) / change * width
-    for step in [gmpy2.copy_sign(newton, real(onward[0]))] * (newton < width) + onward:
+    for step in steps(abs(seen[0][1]), True in ends):
         count = len(seen)
         # Where the formula has no value, more precision would not give it a sign.
         were_signed.append(look(centre * gmpy2.exp(step)) or len(seen) == count)
@@ -105,7 +106,7 @@ def _narrow(
             return None
         raise _LostInNoiseError
 
-    largest = gmpy2.maxnum(max(size for _, size in ends.values()), change / 2)
+    largest = gmpy2.maxnum(max(size for _, size in ends.values()), typical)
     moves = [gmpy2.inf()] * 2
     while True:
         (low, low_size), (high, high_size) = ends[False], ends[True]

@@ -1,15 +1,15 @@
 """Any long sum of smooth terms, as a short weighted sum.
 
-The first terms are taken one by one. The rest are an integral over u = log i, with an
-Euler–Maclaurin correction at each end. The integral and each correction measure their own errors,
-and where one is too large, more of the terms are taken one by one.
+The first terms are taken one by one. The rest are an integral, in closed form or by nodes, with
+an Euler–Maclaurin correction at each end. The integral and each correction measure their own
+errors, and where one is too large, more of the terms are taken one by one.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import gmpy2
 import numpy as np
@@ -28,7 +28,7 @@ MAX_DIRECT_TERMS = 100_000
 @dataclass(frozen=True)
 class Quadrature:
     terms: Reals
-    """A row for each summand, which adds up to its sum."""
+    """A row for each summand, which adds up to its sum, less any integral in closed form."""
     carried: Reals
     scale: list[float]
     """log₂ of each sum, were its parts not to cancel."""
@@ -36,7 +36,19 @@ class Quadrature:
     """log₂ of each sum's error, rounding aside."""
     span: tuple[Any, Any] | None = None
     integrals: Sequence[Ball] = ()
-    """Integrals in closed form over that span of u. They are not among the terms, nor the noise."""
+    """The laws' integrals over that span of u. Their errors are not in `noise`."""
+
+
+class _Layout(NamedTuple):
+    head: int
+    """How many terms are taken one by one."""
+    reach: int
+    end_reach: int
+    """How many terms each way the corrections take, at the head's end and at n."""
+    fading: Reals
+    degree: int
+    narrowest: float
+    """The highest degree of a panel, and the fewest terms that one may hold."""
 
 
 def _clearance(bits: int) -> int:
@@ -50,7 +62,7 @@ def is_sharp_far_out(landmark: Landmark, bits: int) -> bool:
     Only a quadrature's own nodes can then show whether the integral stands for the sum.
     """
     x = math.exp(min(landmark.u, 700))
-    return x >= MAX_DIRECT_TERMS / 2 and x * landmark.width < _clearance(bits)
+    return x >= MAX_DIRECT_TERMS / 2 and x * landmark.width < _clearance(bits) / 2
 
 
 def quadrature(series: Series, bits: int) -> Quadrature:
@@ -69,14 +81,15 @@ def quadrature(series: Series, bits: int) -> Quadrature:
         x = math.exp(min(u, 50))
         if x * min(width, 1) < clearance * slowness and x < MAX_DIRECT_TERMS / 2:
             head = max(head, clearance + math.ceil(x * math.cos(min(width, math.pi / 2))))
+    # What the rest costs, in terms, when it is taken as an integral.
+    rest = 2 * fade_terms + 4 * (reach if series.laws else degree)
     while head <= MAX_DIRECT_TERMS:
-        if series.n is not None and series.n <= head + 2 * fade_terms + 4 * (
-            reach if series.laws else degree
-        ):
+        if series.n is not None and series.n <= head + rest:
             return _term_by_term(series, series.n)
         fading = fade(frequency, bits) if fade_terms else np.empty(0, dtype=object)
         try:
-            return _with_integral(series, bits, head, reach, end_reach, degree, fading, slowness)
+            layout = _Layout(head, reach, end_reach, fading, degree, degree * slowness / 2)
+            return _with_integral(series, bits, layout)
         except TooRoughError as rough:
             if rough.args[0] == series.n and end_reach < reach:
                 end_reach = reach
@@ -118,16 +131,8 @@ def _term_by_term(series: Series, n: int) -> Quadrature:
     return Quadrature(values[:count], values[count:], scale, [-math.inf] * count)
 
 
-def _with_integral(
-    series: Series,
-    bits: int,
-    head: int,
-    reach: int,
-    end_reach: int,
-    degree: int,
-    fading: Reals,
-    slowness: float,
-) -> Quadrature:
+def _with_integral(series: Series, bits: int, layout: _Layout) -> Quadrature:
+    head, reach, end_reach, fading, degree, narrowest = layout
     n, count = series.n, len(series.waves)
     first, last = head + max(reach, len(fading)), range(0)
     stencils = [(head, slice(head - reach, head + reach), end_correction(reach, precision()))]
@@ -143,7 +148,7 @@ def _with_integral(
         integrals = [law.integral(*span) for law in series.laws]
         scale = [plus(size, ball.size) for size, ball in zip(scale, integrals, strict=True)]
     else:
-        nodes, scale, noise = integrate(series, head, scale, bits, degree, degree * slowness / 2)
+        nodes, scale, noise = integrate(series, head, scale, bits, degree, narrowest)
     for index, place, (_, *last_terms) in stencils:
         for k in range(count):
             error = max(size_of(values[k, place] @ term) for term in last_terms)

@@ -93,7 +93,9 @@ class _RoughSums:
         if head < problem.n:
             low, high = math.log(head + 0.5), math.log(2 * problem.n + 1) - math.log(2)
             (width,) = where_equal(problem.decay, np.array(problem.log_range[:1]), high)[1]
-            ends = [Landmark(low, 0.5), Landmark(high, max(min(0.5, width / 2), 1e-3))]
+            # Terms that grow steeply have all their weight near n.
+            width = min(0.5, width / 2, 3 / max(self._slopes.max(), 1))
+            ends = [Landmark(low, 0.5), Landmark(high, max(width, 1e-3))]
             fine = [Landmark(u, width / 2) for u, width in form.landmarks]
             self._edges = [low, *graded(fine + ends, low, high, ratio=2.5), high]
 

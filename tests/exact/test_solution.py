@@ -128,6 +128,7 @@ def test_rules_with_poles_or_several_minima_agree_with_the_numeric_layer(rule, n
         ("minimize sum(phi)", 1000, "all the way to λ = ∞"),
         ("minimize sum(phi*(1-phi))", 1000, "maximum or a pole"),
         ("minimize -1/(sum(phi) - 3)^2", 1000, "maximum or a pole"),
+        ("solve (sum(phi) - 3)^2 = -1e-20", 1000, "left side is the larger"),
         ("solve 1/(sum(phi) - 3) = 0", 1000, "only at a pole"),
     ],
 )
@@ -147,6 +148,26 @@ def test_a_rule_with_no_lambda_is_refused_with_the_reason(rule, n, reason):
 def test_a_root_is_found_where_a_sum_cancels_a_number_far_outside_the_spectrum(rule, model, lam):
     solution = ar.solve(rule, ar.Model(**model, signal=1), n=10**12, digits=8)
     assert float(solution.lam) / lam == pytest.approx(1, rel=1e-7)
+
+
+@pytest.mark.parametrize("gap", ["1e-3", "1e-5", "1e-12"])
+@pytest.mark.parametrize(("side", "level"), [("sum(phi)", 2), ("1/lam", 7)])
+def test_the_larger_of_two_roots_that_nearly_touch_is_found(side, level, gap, mp):
+    near, plain = (
+        ar.solve(statement, SMOOTH, n=10**10).lam
+        for statement in (
+            f"solve ({side} - {level})^2 = {gap}^2",
+            f"solve {side} = {level} - {gap}",
+        )
+    )
+    assert abs(mp.convert(near) / plain - 1) < 1e-30
+
+
+def test_a_signal_that_grows_steeply_has_its_root(mp):
+    # Far below the spectrum, CHI's equation is λ² Σ i^(s + ν) = 1.
+    lam = ar.solve("CHI", ar.Model(nu=2, signal="i^2000"), n=10**7).lam
+    total = mp.bernpoly(2003, 10**7 + 1) / 2003
+    assert abs(mp.convert(lam) ** 2 * total - 1) < 1e-29
 
 
 def test_a_quantity_that_cancels_keeps_all_its_digits():

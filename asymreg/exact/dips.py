@@ -1,0 +1,59 @@
+"""Looking for the other sign at the bottom of a dip that is too narrow or deep for the survey."""
+
+from functools import cache
+from typing import Any
+
+import gmpy2
+import numpy as np
+
+from asymreg.exact.balls import real, working
+from asymreg.exact.sampling import GUARD, Floats
+from asymreg.exact.summands import Problem
+from asymreg.exact.sums import Evaluator
+from asymreg.language.tree import Node
+
+FINEST = 1e-5
+"""The width in log λ to which the survey follows a dip."""
+_WIDEST, _NARROWEST = 0.3, 1e-14
+_MAX_DIPS = 8
+_BITS = 128
+
+
+def hidden_signs(
+    formula: Node, problem: Problem, x: Floats, signs: Floats, logs: Floats
+) -> list[tuple[float, float, float]]:
+    """A point, as the survey would give it, between each two roots that it took for a mere dip."""
+    signed = np.flatnonzero(signs != 0)
+    x, signs, logs = x[signed], signs[signed], logs[signed]
+    widths, is_level = x[1:] - x[:-1], signs[1:] == signs[:-1]
+    lost = np.flatnonzero(is_level & (signed[1:] > signed[:-1] + 1) & (widths < _WIDEST))
+    is_fine = is_level & (widths <= FINEST)
+    is_least = (logs[1:-1] <= logs[:-2]) & (logs[1:-1] < logs[2:])
+    sharp = np.flatnonzero(is_fine[:-1] & is_fine[1:] & is_least)
+    found = []
+    for k, after in sorted([(k, k + 1) for k in lost] + [(k, k + 2) for k in sharp])[-_MAX_DIPS:]:
+        place = _other_sign(Evaluator(formula, problem, _BITS), x[k], x[after], int(signs[k]))
+        if place is not None:
+            found.append((place, -signs[k], np.nan))
+    return found
+
+
+def _other_sign(function: Evaluator, low: float, high: float, sign: int) -> float | None:
+    """Close in on the bottom, until the sign changes or the dip levels out."""
+
+    @cache
+    def height(share: float) -> Any:
+        value = function(gmpy2.exp(low + share * (high - low)))
+        return sign * value.mid if value.has_sign else real(0)
+
+    centre, step = 0.5, 0.25
+    with working(_BITS + GUARD):
+        while step * (high - low) > _NARROWEST:
+            shares = [centre + k * step for k in range(-2, 3)]
+            lowest = min(shares, key=height)
+            if height(lowest) < 0:
+                return low + lowest * (high - low)
+            if max(map(height, shares)) <= 2 * height(lowest):
+                break
+            centre, step = min(max(lowest, shares[1]), shares[3]), step / 2
+    return None
