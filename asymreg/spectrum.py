@@ -204,7 +204,8 @@ def as_real(values: Any, name: str) -> Array:
         array = np.asarray(values)
         array = array.astype(float) if array.dtype == object else array
     except (TypeError, ValueError):
-        raise InputError(f"{name} must be a rectangular array of real numbers.") from None
+        hint = " Make it dense with .toarray()." if hasattr(values, "toarray") else ""
+        raise InputError(f"{name} must be a rectangular array of real numbers.{hint}") from None
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must be an array of real numbers, not of {array.dtype.name}.")
     return array

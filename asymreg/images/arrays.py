@@ -30,7 +30,7 @@ def as_real_array(values: object, what: str) -> Array:
     if array.ndim == 0 or array.size == 0:
         raise InputError(f"{what} is {'empty' if array.ndim else 'one number, not an array'}.")
     if np.ma.is_masked(array):
-        array = np.ma.filled(array.astype(np.result_type(array, np.float32)), np.nan)
+        array = np.ma.filled(array if array.dtype.kind == "f" else array.astype(float), np.nan)
     return np.asarray(array)
 
 

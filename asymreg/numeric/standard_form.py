@@ -33,9 +33,7 @@ class StandardForm:
         columns = self.design.shape[1]
         if penalty.shape != (columns, columns):
             wanted, given = shape_text((columns, columns)), shape_text(penalty.shape)
-            raise InputError(
-                f"The penalty must be a {wanted} matrix, not {given}. For ‖Lβ‖² give LᵀL."
-            )
+            raise InputError(f"The penalty must be {wanted}, not {given}. For ‖Lβ‖² give LᵀL.")
         roughness, vectors = np.linalg.eigh(penalty)
         largest = abs(roughness).max()
         if abs(penalty - penalty.T).max() > 1e-8 * largest or roughness[0] < -1e-8 * largest:

@@ -203,3 +203,11 @@ def test_a_png_loads_no_other_formats_library(tmp_path):
     code = "import asymreg, sys; asymreg.images.read('a.png'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert not {"PIL", "tifffile", "astropy", "scipy"} & set(loaded)
+
+
+@pytest.mark.parametrize("text", ["-9999", "-3.40282346638529e+38"])
+def test_gdals_mark_for_no_data_is_read_as_missing(tmp_path, text):
+    stored = np.array([[0, 1], [float(text), 3]], np.float32)
+    tifffile.imwrite(tmp_path / "a.tif", stored, extratags=[("GDAL_NODATA", "s", 0, text, True)])
+    expected = np.array([[0, 1], [np.nan, 3]], np.float32)
+    np.testing.assert_array_equal(images.read(tmp_path / "a.tif"), expected, strict=True)

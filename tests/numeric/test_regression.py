@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.optimize import minimize_scalar
 from sklearn.linear_model import Ridge
 
@@ -153,6 +154,7 @@ def test_a_fit_pickles_prints_and_plots():
         ({"X": [1, 2, 3]}, "must be a matrix"),
         ({"X": [[1, np.nan]] * 3}, "NaN"),
         ({"X": [[1, 2], [3]]}, "rectangular"),
+        ({"X": sparse.eye_array(3)}, "toarray"),
         ({"X": np.eye(3) * 1e200}, "rescale"),
         ({"X": np.zeros((3, 0))}, "empty"),
         ({"y": [1, 2]}, "each of X's 3 rows"),

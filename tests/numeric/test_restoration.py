@@ -95,6 +95,14 @@ def test_missing_pixels_are_filled_and_spoil_neither_alpha_nor_the_rest(blurred,
     assert psnr(result, blurred.truth, 255) > psnr(whole, blurred.truth, 255) - 1
 
 
+def test_masked_integers_keep_all_their_digits(blurred):
+    counts = np.ma.masked_greater(blurred.image.astype(np.int16), 215)
+    assert counts.mask.any()
+    expected = ar.restore(counts.astype(float).filled(np.nan), blurred.psf, alpha=1).image
+    result = ar.restore(counts, blurred.psf, alpha=1).image
+    np.testing.assert_array_equal(result, expected, strict=True)
+
+
 @pytest.mark.parametrize("penalty", ["laplacian", "identity"])
 def test_single_precision_on_a_large_picture_costs_nothing_that_shows(
     photograph, monkeypatch, penalty

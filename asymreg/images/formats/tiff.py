@@ -70,6 +70,9 @@ def _picture(series: Any, tiff: tifffile.TiffFile, path: Path) -> Picture:
     pixels = series.asarray()
     if pixels.dtype.kind not in "biuf":
         raise InputError(f"{path} holds values of type {pixels.dtype}, not real numbers.")
+    # `page.nodata` will not do: it is 0 for the usual mark, the least float32.
+    if pixels.dtype.kind == "f" and (mark := page.tags.valueof("GDAL_NODATA")):
+        pixels = np.where(pixels == float(mark.replace(",", ".")), np.nan, pixels)
     planar = "S" in axes[:-1]
     if planar:
         pixels, axes = np.moveaxis(pixels, axes.index("S"), -1), axes.replace("S", "") + "S"
