@@ -69,13 +69,19 @@ def agreeing(ours: mpmath.mpf, peer: Callable[[], mpmath.mpf]) -> Callable[[], m
     return peer
 
 
-def filter_factor(nu: mpmath.mpf, t: mpmath.mpf, i: mpmath.mpf) -> mpmath.mpf:
-    return 1 / (1 + t * i**nu)
+PHI, LOG_PSI = "1/(1 + t*i^nu)", "log(1 + 1/(t*i^nu))"
+TERMS = {
+    PHI: lambda nu, t, i: 1 / (1 + t * i**nu),
+    LOG_PSI: lambda nu, t, i: mp.log1p(1 / (t * i**nu)),
+}
+SUMS = [(PHI, "1.1", "1e-6"), (PHI, "2", "1e-12"), (PHI, "3.5", "1e-6"), (PHI, "8", "1e-20")]
+# This one has no closed form here, so it goes by quadrature.
+SUMS += [(LOG_PSI, "2", "1e-12")]
 
 
 def sums() -> Iterator[Case]:
-    for nu, t in [("1.1", "1e-6"), ("2", "1e-12"), ("3.5", "1e-6"), ("8", "1e-20")]:
-        term = partial(filter_factor, mp.mpf(nu), mp.mpf(t))
+    for summand, nu, t in SUMS:
+        term = partial(TERMS[summand], mp.mpf(nu), mp.mpf(t))
 
         def by_nsum(term=term) -> mpmath.mpf:
             return mp.nsum(term, [1, mp.inf], method="euler-maclaurin")
@@ -83,12 +89,12 @@ def sums() -> Iterator[Case]:
         def by_sumem(term=term, turn=float(t) ** (-1 / float(nu))) -> mpmath.mpf:
             return long_sum(term, 10**330, turn)
 
-        value = ar.evaluate_sum("1/(1 + t*i^nu)", t=t, nu=nu).value
+        value = ar.evaluate_sum(summand, t=t, nu=nu).value
         is_right = abs(by_nsum() / mp.convert(value) - 1) < 1e-26
         name, peer = ("nsum", by_nsum) if is_right else ("sumem", agreeing(value, by_sumem))
         yield Case(
-            f"one sum to 30 digits: ν = {nu}, t = {t}",
-            afresh(partial(ar.evaluate_sum, "1/(1 + t*i^nu)", t=float(t), nu=float(nu))),
+            f"one sum to 30 digits: {summand}, ν = {nu}, t = {t}",
+            afresh(partial(ar.evaluate_sum, summand, t=float(t), nu=float(nu))),
             [Peer(f"mpmath's {name}", peer, faster=20)],
         )
 

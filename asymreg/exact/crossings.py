@@ -136,7 +136,9 @@ def _finer(x: Floats, signs: Floats, logs: Floats, floor: float) -> Floats:
     # A turn counts for each of the two cells beside it in proportion to that cell's width.
     before, after = turns * widths[:-1] > _BEND, turns * widths[1:] > _BEND
     dips = (before | after) & (known[1:-1] < np.minimum(known[:-2], known[2:]))
-    dips = ((dips & (signs[1:-1] == signs[2:])) | (signs[1:-1] == 0)) & (signs[:-2] * signs[2:] > 0)
+    # At the edge of an uncertain stretch signs come and go, with no dip.
+    lost = (signs[1:-1] == 0) & ~(logs[1:-1] >= np.minimum(logs[:-2], logs[2:]))
+    dips = ((dips & (signs[1:-1] == signs[2:])) | lost) & (signs[:-2] * signs[2:] > 0)
 
     def beside(before: Any, after: Any) -> Any:
         cells = np.zeros(len(widths), dtype=bool)
@@ -181,6 +183,7 @@ def _doubts(x: Floats, signs: Floats, problem: Problem) -> list[int]:
             continue
         # Past the spectrum's ends the formula is a short power series, and one look will do.
         inside = run[(x[run] > last - _MARGIN) & (x[run] < first + _MARGIN)]
+        inside = inside[np.unique(x[inside] // (5 * RESOLUTION), return_index=True)[1]]
         chosen += inside[:: 1 + len(inside) // _MAX_DOUBTS].tolist()
         chosen += [run[0]] * bool(x[run[0]] <= last - _MARGIN) + [run[-1]] * bool(
             x[run[-1]] >= first + _MARGIN

@@ -23,18 +23,19 @@ def hidden_signs(
     formula: Node, problem: Problem, x: Floats, signs: Floats, logs: Floats
 ) -> list[tuple[float, float, float]]:
     """A point, as the survey would give it, between each two roots that it took for a mere dip."""
-    signed = np.flatnonzero(signs != 0)
-    x, signs, logs = x[signed], signs[signed], logs[signed]
-    widths, is_level = x[1:] - x[:-1], signs[1:] == signs[:-1]
-    lost = np.flatnonzero(is_level & (signed[1:] > signed[:-1] + 1) & (widths < _WIDEST))
-    is_fine = is_level & (widths <= FINEST)
     is_least = (logs[1:-1] <= logs[:-2]) & (logs[1:-1] < logs[2:])
-    sharp = np.flatnonzero(is_fine[:-1] & is_fine[1:] & is_least)
-    found = []
-    for k, after in sorted([(k, k + 1) for k in lost] + [(k, k + 2) for k in sharp])[-_MAX_DIPS:]:
-        place = _other_sign(Evaluator(formula, problem, _BITS), x[k], x[after], int(signs[k]))
+    is_unresolved = (signs[1:-1] == 0) | (x[2:] - x[:-2] <= 2 * FINEST)
+    signed, dips = np.flatnonzero(signs != 0), {}
+    for bottom in 1 + np.flatnonzero(is_least & is_unresolved):
+        if len(signed) and signed[0] < bottom < signed[-1]:
+            before, after = signed[signed < bottom][-1], signed[signed > bottom][0]
+            if signs[before] == signs[after] != -signs[bottom] and x[after] - x[before] < _WIDEST:
+                dips[x[before], x[after]] = int(signs[before])
+    found: list[tuple[float, float, float]] = []
+    for (low, high), sign in list(dips.items())[-_MAX_DIPS:]:
+        place = _other_sign(Evaluator(formula, problem, _BITS), low, high, sign)
         if place is not None:
-            found.append((place, -signs[k], np.nan))
+            found.append((place, -sign, np.nan))
     return found
 
 
