@@ -13,12 +13,13 @@ from asymreg.claims.instances import instances
 from asymreg.claims.judgement import Judgement, judge_instance
 from asymreg.claims.refutation import refute_at
 from asymreg.claims.results import Evidence, Verdict, describe_instance
-from asymreg.claims.subjects import RoughQuantities, Subject
+from asymreg.claims.subjects import Subject
 from asymreg.claims.wording import expansion_of
 from asymreg.errors import AsymregError, NoSolutionError, UnsupportedError
 from asymreg.symbolic import typeset
 from asymreg.symbolic.conditions import conditions_of, listed, merged, refusals
 from asymreg.symbolic.derivation import finite_sums
+from asymreg.symbolic.quantities import Quantities
 from asymreg.symbolic.regimes import Atlas, Region
 
 _MAX_INSTANCES = 6
@@ -42,15 +43,15 @@ def confirm(subject: Subject, atlas: Atlas[Judgement], blank: Verdict, deadline:
         raise UnsupportedError(
             f"The parameters have too many cases. It is derived where {listed(conditions)}."
         )
+    judgements: list[Judgement] = [judgement for _, _, (judgement,) in cases]
+    on_models = [(x, x.expander) for x in judgements if isinstance(x.expander, Quantities)]
+    roots = [root for _, quantities in on_models for root in quantities.roots.values()]
+    if doubts := [each for root in roots for each in root.doubts]:
+        raise UnsupportedError(doubts[0])
+    sampled += [each for root in roots for each in root.sampled]
     checked = _check_instances(subject, atlas, deadline)
     summed = direct.check_directly(checked[0][0])
-    judgements: list[Judgement] = [judgement for _, _, (judgement,) in cases]
-    finite = [
-        b
-        for each in judgements
-        if isinstance(each.expander, RoughQuantities)
-        for b in finite_sums(each.expander, each.relevant)
-    ]
+    finite = [b for each, quantities in on_models for b in finite_sums(quantities, each.relevant)]
     checks = [_derived(conditions, judgements), *dict.fromkeys(sampled), _agreed(checked)]
     if summed:
         size = f"the first {direct.TERMS} terms" if subject.model is None else f"n = {direct.TERMS}"

@@ -8,13 +8,12 @@ from fractions import Fraction
 from typing import Any
 
 import mpmath
-import sympy
 
 from asymreg.claims.judgement import Judgement, judge_instance
 from asymreg.claims.results import Evidence
-from asymreg.claims.subjects import RoughQuantities, Subject
+from asymreg.claims.subjects import Subject
 from asymreg.errors import NoSolutionError, UnsupportedError
-from asymreg.language.tree import ONE, ZERO, Choice, Name, Number
+from asymreg.language.tree import ONE, ZERO
 from asymreg.symbolic.series import Order, Term
 
 _EXPONENTS: tuple[int, ...] = (6, 12, 24, 48, 96, 200, 400, 1000)
@@ -32,7 +31,7 @@ def agreeing_evidence(instance: Subject, judgement: Judgement, deadline: float) 
 
     The series says how far out that must be. If the sums are not yet close, they go further.
     """
-    prediction = _Prediction(instance, judgement)
+    prediction = _Prediction(judgement)
     first = next((e for e in _EXPONENTS if prediction.remainder(e) < _SETTLED), None)
     # A remainder like 1/log n never settles, and is held to a looser bound.
     first = first or (200 if prediction.remainder(200) < 0.05 else _EXPONENTS[-1])
@@ -40,7 +39,7 @@ def agreeing_evidence(instance: Subject, judgement: Judgement, deadline: float) 
         # Where even the largest n leaves much over, more terms must take it up.
         if prediction.remainder(_EXPONENTS[-1]) > _LOOSEST / _UNKNOWN_CONSTANT:
             with suppress(UnsupportedError):
-                prediction = _Prediction(instance, judge_instance(instance, _SECONDS, terms))
+                prediction = _Prediction(judge_instance(instance, _SECONDS, terms))
     mismatch = None
     ladder = _EXPONENTS[_EXPONENTS.index(first) :]
     if not prediction.remainder(first) and prediction.digits(first) > _MAX_DIGITS / 4:
@@ -101,22 +100,10 @@ def joined(tables: list[Evidence]) -> Evidence:
     return replace(tables[0], **columns)
 
 
-def _give_constants_values(instance: Subject, judgement: Judgement) -> None:
-    """Take each constant that has no closed form from the exact layer, at an n of its own."""
-    if isinstance(expander := judgement.expander, RoughQuantities):
-        for kappa, (rule, theta) in expander.constants.items():
-            scaled = Choice(rule) * Name("n") ** Number(
-                Fraction(int(theta.numerator), int(theta.denominator))
-            )
-            value = instance.exact(scaled, 60, 20) * expander.sums.c.value()
-            expander.setting.samples[kappa] = sympy.Rational(str(value))
-
-
 class _Prediction:
     """What the series says at n = 10^exponent."""
 
-    def __init__(self, instance: Subject, judgement: Judgement) -> None:
-        _give_constants_values(instance, judgement)
+    def __init__(self, judgement: Judgement) -> None:
         self._judgement = judgement
         self._left = judgement.left.terms[0] if judgement.left.terms else judgement.decisive
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from asymreg.claims.statement import Kind
-from asymreg.claims.subjects import RoughQuantities, Subject
+from asymreg.claims.subjects import Subject
 from asymreg.errors import AsymregError, UnsupportedError
+from asymreg.symbolic.quantities import Quantities
 from asymreg.symbolic.regimes import Atlas, explore
 from asymreg.symbolic.series import CONSTANT, Series, Term, compare, size_at
 from asymreg.symbolic.setting import Inadmissible, NeedMoreTerms, Setting
@@ -21,7 +22,7 @@ class Judgement:
     difference: Series
     decisive: Term | None
     """The term on whose scale the claim is decided; None if the two sides are the same."""
-    expander: Sums | RoughQuantities
+    expander: Sums | Quantities
 
     @property
     def relevant(self) -> Series:
@@ -54,12 +55,10 @@ def judge_instance(instance: Subject, seconds: float, terms: int = 1) -> Judgeme
 
 def _judge(subject: Subject, setting: Setting) -> Judgement:
     claim, expander = subject.comparison, subject.expander(setting)
+    # Where the right side has no meaning, it does not matter whether the left can be derived.
+    expander.series(claim.right)
     left = expander.series(claim.left).without_zeros()
     difference = expander.series(claim.left - claim.right).without_zeros()
-    if isinstance(expander, RoughQuantities) and difference.terms:
-        leading = difference.terms[0][1]
-        if len(leading.terms) > 1 and leading.as_expr().has(*expander.constants):
-            raise UnsupportedError("The claim turns on a constant that has no closed form.")
     if claim.kind in ("o", "O", "Theta", "Omega"):
         holds, decisive = _by_order(claim.kind, difference, expander.series(claim.gauge))
     elif claim.kind in ("oo", "-oo"):

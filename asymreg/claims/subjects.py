@@ -7,21 +7,13 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-import sympy
-from gmpy2 import mpq
-
 from asymreg.claims.statement import Comparison
 from asymreg.exact.infinite import evaluate_sums
 from asymreg.exact.solution import solve
-from asymreg.language.rules import Rule
 from asymreg.language.tree import Node, Number
 from asymreg.model.model import Model
-from asymreg.symbolic.coefficients import opaque
-from asymreg.symbolic.inversion import Root
-from asymreg.symbolic.mellin import OutsideTheorem
 from asymreg.symbolic.quantities import Quantities, question_about
 from asymreg.symbolic.regimes import Question
-from asymreg.symbolic.series import big_o, term
 from asymreg.symbolic.setting import Setting
 from asymreg.symbolic.sums import Sums, question_about_sums
 from asymreg.symbols import n, t
@@ -47,8 +39,8 @@ class Subject:
             return question_about_sums(self.comparison.formulas, self.domain)
         return question_about(self.comparison.formulas, self.model, self.domain)
 
-    def expander(self, setting: Setting) -> Sums | RoughQuantities:
-        return Sums(setting) if self.model is None else RoughQuantities(self.model, setting)
+    def expander(self, setting: Setting) -> Sums | Quantities:
+        return Sums(setting) if self.model is None else Quantities(self.model, setting)
 
     def at(self, values: Mapping[str, Fraction], signal: str) -> Subject:
         """One instance, with numbers for all symbols, and `signal` if the model has none."""
@@ -61,25 +53,3 @@ class Subject:
         if self.model is None:
             return evaluate_sums(formula, {"t": Fraction(1, 10**exponent)}, digits).value
         return solve(formula, self.model, n=10**exponent, digits=digits).value
-
-
-class RoughQuantities(Quantities):
-    """Also admits a root whose order is known though its constant has no closed form."""
-
-    def __init__(self, model: Model, setting: Setting) -> None:
-        super().__init__(model, setting)
-        self.constants: dict[Any, tuple[Rule, Any]] = {}
-        """For each such constant κ, the rule and the θ in cλ ~ κ n^(−θ)."""
-
-    def solve(self, rule: Rule) -> Root:
-        try:
-            return super().solve(rule)
-        except OutsideTheorem as error:
-            if rule.kind != "solve":
-                raise
-            kappa = sympy.Symbol(f"kappa{len(self.constants) + 1}", positive=True)
-            self.constants[kappa] = rule, error.theta
-            order = -error.theta * mpq(1), mpq(0), mpq(0)
-            leading = term(opaque(self.setting, kappa, 1), order)
-            slower_than_any_rate = big_o(self.setting, (order[0], mpq(0), mpq(-1)))
-            return Root(leading + slower_than_any_rate, kappa, leading, leading.terms[0])

@@ -32,8 +32,6 @@ def difference_phrase(judgement: Judgement, instance: Subject) -> str:
     name = to_text(claim.left) if claim.right == ZERO else "left − right"
     leading = _regime(judgement.difference, 1, instance, ())
     behaviour = f"~ {leading.in_decimals()}" if leading.terms else f"= {leading.typeset()}"
-    if getattr(judgement.expander, "constants", None):
-        behaviour += " (κ is a positive constant with no closed form)"
     needs = {"oo": "tend to ∞", "-oo": "tend to −∞", "=": "be exactly 0"}
     needs |= {
         kind: f"be {kind}({to_text(folded(claim.gauge))})" for kind in ("o", "O", "Theta", "Omega")

@@ -12,7 +12,7 @@ from asymreg.language.inputs import as_count
 from asymreg.symbolic.conditions import conditions_of, listed, merged, refusals, where
 from asymreg.symbolic.regimes import Atlas, Question, explore
 from asymreg.symbolic.results import Derivation, Regime, Step
-from asymreg.symbolic.scalars import factorize, quotient
+from asymreg.symbolic.scalars import factorize, of_polynomial
 from asymreg.symbolic.series import CONSTANT, Series, always_exceeds, compare, largest
 from asymreg.symbolic.setting import NeedMoreTerms, Setting
 from asymreg.symbolic.tidy import coefficient_expr, orders_expr, term_expr
@@ -78,7 +78,7 @@ def truncated(series: Series, wanted: int) -> Series:
     for rational in (k for _, coefficient in kept for k in coefficient.terms.values()):
         # Where a denominator vanishes, the term has another form.
         for factor in (factor for factor, power in factorize(rational)[1] if power < 0):
-            setting.sign(quotient(factor, factor.ring.one))
+            setting.sign(of_polynomial(factor))
     dropped = largest(setting, series.orders[len(kept) :])
     for order in dropped if kept else ():
         compare(setting, kept[-1][0], order)

@@ -15,7 +15,7 @@ from gmpy2 import isqrt_rem, mpq
 from sympy.polys.domains import QQ
 from sympy.polys.rootisolation import dup_isolate_real_roots
 
-from asymreg.symbolic.scalars import Polynomial, irreducibles
+from asymreg.symbolic.polynomials import Polynomial, irreducibles
 
 Point = tuple[Any, ...]
 

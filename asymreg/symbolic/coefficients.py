@@ -16,7 +16,7 @@ import sympy
 from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
-from asymreg.symbolic.scalars import Ratio, Scalar, factorize, is_integer, quotient, to_sympy
+from asymreg.symbolic.scalars import Ratio, Scalar, factorize, is_integer, of_polynomial, to_sympy
 from asymreg.symbolic.setting import Inadmissible, Setting
 from asymreg.symbolic.valuation import value_of
 
@@ -120,9 +120,9 @@ class Coefficient:
                 int(power)
             )
         for polynomial, power in polynomials:
-            value = quotient(polynomial, polynomial.ring.one)
+            value = of_polynomial(polynomial)
             value *= setting.sign(value)
-            factors[atom(setting, value.top.as_expr(), 1, rational=value)] = mpq(power)
+            factors[atom(setting, to_sympy(value), 1, rational=value)] = mpq(power)
         for base, power in powers.items():
             positive = base if _sign_of(base, setting) > 0 else atom(setting, -base.expr, 1)
             factors[positive] = factors.get(positive, 0) + power
@@ -131,7 +131,7 @@ class Coefficient:
     def sign(self) -> int:
         """The sign of a non-zero coefficient at the setting's point, assumed from now on."""
         setting = self.setting
-        if len(self.terms) == 1 or self._has_one_sign():
+        if len(self.terms) == 1 or self.has_one_sign():
             sides = [
                 setting.sign(k) * (-1) ** sum(_is_negative(*f, setting) for f in monomial)
                 for monomial, k in self.terms.items()
@@ -186,7 +186,8 @@ class Coefficient:
             cleared.append(prod(factors, start=constant(setting, rational)) * side)
         return (cleared[0] + cleared[1]).sign()
 
-    def _has_one_sign(self) -> bool:
+    def has_one_sign(self) -> bool:
+        """Whether all its terms plainly have the same sign, at the setting's point."""
         at = self.setting.at
         return (
             all(base.positive_if is not None and at(base.positive_if) > 0 for base in self.atoms)
@@ -195,7 +196,7 @@ class Coefficient:
 
     def is_zero(self) -> bool:
         """Whether the coefficient vanishes identically, by its form or else by its value."""
-        if not self.terms or self._has_one_sign():
+        if not self.terms or self.has_one_sign():
             return not self.terms
         if self._has_a_lone_term():
             return False

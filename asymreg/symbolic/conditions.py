@@ -9,8 +9,8 @@ from gmpy2 import sign
 
 from asymreg.symbolic import typeset
 from asymreg.symbolic.cells import Point
+from asymreg.symbolic.polynomials import Polynomial, polynomial_at
 from asymreg.symbolic.regimes import Atlas, Region
-from asymreg.symbolic.scalars import Polynomial, polynomial_at
 
 _RELATIONS = {(1,): ">", (-1,): "<", (0,): "==", (0, 1): ">=", (-1, 0): "<=", (-1, 1): "!="}
 Conditions = tuple[Any, ...]

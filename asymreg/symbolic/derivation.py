@@ -42,7 +42,7 @@ def derive(
     Raises
     ------
     UnsupportedError
-        If the rule or the model is outside the symbolic class, or λ tends to a constant.
+        If the rule or the model is outside the symbolic class.
     NoSolutionError
         If a rule has no solution for large n.
 
@@ -66,9 +66,9 @@ def derive(
         quantities = Quantities(model, setting)
         series = cut(quantities.series(tree))
         finite = finite_sums(quantities, series)
-        return Finding(
-            series, lambda: _steps(tree, quantities, series), failed_hypotheses(quantities), finite
-        )
+        doubts = (each for root in quantities.roots.values() for each in root.doubts)
+        notes = (*failed_hypotheses(quantities), *doubts)
+        return Finding(series, lambda: _steps(tree, quantities, series), notes, finite)
 
     atlas = find(job, question_about([tree], model), terms)
     return assemble(
@@ -112,13 +112,6 @@ def _steps(tree: Node, quantities: Quantities, series: Series) -> list[Step]:
         steps += rule_steps(rule, root, quantities.sums)
     if not failed_hypotheses(quantities):
         steps.append(Step("The Theorem's hypotheses hold for each λ here: λ → 0 and nλ^(1/ν) → ∞."))
-    if quantities.roots:
-        steps.append(
-            Step(
-                "It is assumed that no rule has a further pair of roots, or a lower minimum, where "
-                "λ or nλ^(1/ν) tends to a constant. converge and verify check that on exact sums."
-            )
-        )
     if series.terms and not isinstance(tree, Choice):
         text = "Put the series of each λ into the quantity, and expand."
         steps.append(Step(text, (written(tree), ASYMPTOTIC, term_expr(series.terms[0]))))

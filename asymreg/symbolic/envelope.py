@@ -1,36 +1,60 @@
-"""Where an equation changes sign as t = u·n^(−θ) falls through the powers of n.
+"""The orders of t at which an equation can change sign, as t falls through the powers of n.
 
-Each term of the equation, A n^level t^slope, is a line in θ, and the largest gives the sign. A
-root can lie only where two lines of opposite sign cross on top: Newton's polygon.
+At t = u·n^(−θ) each term of the equation, A n^level t^slope, is a line in θ, and the largest gives
+the sign. A root can lie only where lines cross on top: Newton's polygon. Where t is constant, or
+of order n^(−ν), a whole series of them does.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from math import inf
-from typing import Any
+from enum import Enum
+from functools import reduce
+from itertools import pairwise
+from math import ceil, comb
+from operator import add, mul
+from typing import Any, NamedTuple
 
 import sympy
 from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
-from asymreg.model.model import Model
-from asymreg.symbolic.cells import Point
 from asymreg.symbolic.coefficients import Coefficient, atom, opaque
-from asymreg.symbolic.implicit import brackets
+from asymreg.symbolic.equations import MomentSymbol, for_small_t
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.scalars import Scalar
-from asymreg.symbolic.series import Series, Term, size_at, term
+from asymreg.symbolic.series import LOG_LOG_N, Series, Term, monomial, raised, size_at, term
 from asymreg.symbolic.setting import NeedMoreTerms, Setting
-from asymreg.symbolic.valuation import at_sample
+from asymreg.symbols import lam
 
 U = sympy.Dummy("u", positive=True)
 
-_NEAR = mpq(1, 10**12)
-_FAR = mpq(1009, 7)
+_0, _NEAR, _FAR = mpq(0), mpq(1, 10**12), mpq(1009, 7)
+_HALF = mpq(51, 101)
 _MAX_DEPTH = 10
+NO_BALANCE = "The rule's equation has no simple dominant balance."
+
+
+class Stretch(Enum):
+    GROWING = "λ grows"
+    CONSTANT = "λ tends to a constant"
+    THEOREM = "the Theorem's hypotheses hold"
+    LAST_DIRECTION = "λ is of order n^(−ν)"
+    BEYOND = "λ falls faster than n^(−ν)"
+
+
+class Cancelled(UnsupportedError):
+    """All that is known of a series has cancelled, however many terms were taken."""
+
+
+class Position(NamedTuple):
+    """The order n^(−θ) log(n)^(−logs)."""
+
+    theta: Scalar
+    logs: Scalar = _0
 
 
 @dataclass(frozen=True)
@@ -38,147 +62,216 @@ class Line:
     level: Scalar
     slope: Scalar
     logs: Scalar
-    side: int
+    factor: Coefficient
+
+    def side(self, setting: Setting) -> int:
+        """Its sign, which that setting assumes from now on."""
+        return Coefficient(setting, self.factor.terms).sign()
+
+    def order_at(self, position: Position) -> tuple[Scalar, Scalar]:
+        return self.level - self.slope * position.theta, self.logs - self.slope * position.logs
 
 
 @dataclass(frozen=True)
-class Crossing:
-    theta: Scalar
+class Vertex:
+    """An order of t at which the dominant term changes, with those at larger and smaller t."""
+
+    equation: Any
+    position: Position
     above: Line
-    """The dominant term at larger t."""
     below: Line
 
 
-@dataclass(frozen=True)
-class _Probe:
-    """The dominant terms at one θ: their power of n, their lines, and their sum."""
-
-    height: Any
-    lines: tuple[Line, ...]
-    whole: Coefficient
-
-
-def trial(setting: Setting, theta: Scalar, logs: Scalar = 0) -> Series:
-    """t = u·n^(−θ) log(n)^(−logs)."""
-    return term(opaque(setting, U, 1), (-theta, -logs * mpq(1), mpq(0)))
+def trial(setting: Setting, position: Position) -> Series:
+    """t = u times an order."""
+    order = -position.theta, -position.logs, _0
+    return setting.remembered(("trial", order), lambda: term(opaque(setting, U, 1), order))
 
 
 def by_power_of_u(coefficient: Coefficient) -> dict[Scalar, Coefficient] | None:
-    """A coefficient as Σ A u^power; None if u is also under a root or a logarithm."""
+    """A coefficient as Σ A u^power, from the highest power; None if u is anywhere else in it."""
     setting = coefficient.setting
     u = atom(setting, U, 1)
     if any(base is not u and base.expr.has(U) for base in coefficient.atoms):
         return None
     groups: dict[Scalar, dict[Any, Scalar]] = defaultdict(dict)
-    for monomial, rational in coefficient.terms.items():
-        power = dict(monomial).get(u, mpq(0))
-        groups[power][monomial - {(u, power)}] = rational
-    parts = {power: Coefficient(setting, terms) for power, terms in groups.items()}
+    for factors, rational in coefficient.terms.items():
+        power = dict(factors).get(u, _0)
+        groups[power][factors - {(u, power)}] = rational
+    powers = sorted(groups, key=setting.at, reverse=True)
+    parts = {power: Coefficient(setting, groups[power]) for power in powers}
     return {power: part for power, part in parts.items() if not part.is_zero()}
 
 
-@lru_cache(512)
-def _scout(
-    model: Model, equation: Any, ring: Any, point: Point, fixed: tuple[Any, ...]
-) -> ModelSums:
-    """A setting of its own for each equation, which remembers what it has seen for later calls."""
-    return ModelSums(model, Setting(ring, point, dict(fixed), 2, inf, is_scouting=True))
-
-
-def _dominant_terms(scout: ModelSums, equation: Any, theta: Any) -> list[Term]:
-    setting, t = scout.setting, trial(scout.setting, theta)
-    for size in (2, 4, 8):
+def leading(setting: Setting, series: Callable[[], Series]) -> Term:
+    """The dominant term of a series, which is worked out to no more terms than that needs."""
+    for size in (1, 2, 4, 8):
         with setting.working(size), suppress(NeedMoreTerms):
-            series = scout.evaluate(equation, t).without_zeros()
-            top = size_at(setting, series.split()[0][0])
-            return [each for each in series.terms if size_at(setting, each[0]) == top]
-    raise UnsupportedError(
+            return series().split()[0]
+    raise Cancelled(
         "No term of the rule's equation stands out from what is not known of it: "
         "it cancels, or the signal's tail is not a series in powers of i and of log i."
     )
 
 
+def dominant_term(sums: ModelSums, expr: Any, position: Position) -> Term:
+    """That of an expression in moments, at t = u times an order."""
+    setting, t = sums.setting, trial(sums.setting, position)
+    return setting.remembered(
+        ("dominant", expr, position), lambda: leading(setting, lambda: sums.evaluate(expr, t))
+    )
+
+
+def dominant_slope(sums: ModelSums, equation: Any, t: Series) -> Term:
+    """The dominant term of an equation's derivative in log t."""
+    # A relative change of 1/log log n is small, yet larger than any other correction.
+    nudge = monomial(sums.setting, raised(LOG_LOG_N, -1))
+    return leading(
+        sums.setting,
+        lambda: (sums.evaluate(equation, t + t * nudge) - sums.evaluate(equation, t)) / nudge,
+    )
+
+
 class Envelope:
-    """The dominant terms of one equation, from t → ∞ down to far below n^(−ν)."""
+    """The dominant terms of one equation, from t → ∞ down to far below n^(−ν).
+
+    They are found by a scout, at the setting's point. The largest of some lines is convex, so if
+    it is the same elsewhere at each vertex, it is the same in between.
+    """
 
     def __init__(self, sums: ModelSums, equation: Any) -> None:
-        setting = sums.setting
         self._sums, self._equation = sums, equation
-        self._scout = _scout(
-            sums.model, equation, setting.ring, setting.point, tuple(setting.fixed.items())
-        )
-        nu = setting.at(sums.nu)
-        self.knots = [-_FAR, -_NEAR, _NEAR, nu - _NEAR, nu + _NEAR, nu + _FAR]
-        """The stretches between these are: λ grows, is constant, is as the Theorem assumes,
-        is of order n^(−ν), and is smaller still."""
+        setting = sums.setting
+        key = "scout", equation, setting.point, *setting.fixed.items()
+        if setting.point and key not in setting.shared:
+            setting.shared[key] = ModelSums(sums.model, setting.fresh(is_scouting=True))
+        self._scout: ModelSums = setting.shared.get(key, sums)
 
-    def line(self, theta: Any) -> Line:
-        """The dominant term at a θ where there is only one."""
-        lines = self._probe(theta).lines
-        if not lines:
-            raise UnsupportedError("The rule's equation has no simple dominant balance.")
-        return lines[0]
+    def vertices(self, stretch: Stretch) -> Iterator[Vertex]:
+        """The vertices of one stretch, from the largest t down."""
+        nu = self._sums.nu
+        first, last = Position(_NEAR), Position(nu - _NEAR)
+        match stretch:
+            case Stretch.GROWING:
+                return self._between(*self._outside(_0, -1))
+            case Stretch.CONSTANT:
+                return self._about(_0, (self._outside(_0, -1)[1], first))
+            case Stretch.THEOREM:
+                return self._between(first, last)
+            case Stretch.LAST_DIRECTION:
+                return self._about(nu, (last, self._outside(nu, 1)[1]))
+        return self._between(*reversed(self._outside(nu, 1)))
 
-    def _probe(self, theta: Any) -> _Probe:
-        scout = self._scout.setting
-        scout.deadline = self._sums.setting.deadline
-        probe = scout.remembered(("probe", theta), lambda: self._look(theta))
-        self._sums.setting.adopt(scout)
-        return probe
+    def _about(self, theta: Scalar, outer: tuple[Position, Position]) -> Iterator[Vertex]:
+        """Where t is n^(−θ), up to a power of log n."""
+        corner = Position(theta)
+        # A line that is on top right up to the corner leaves no room for a power of log n.
+        inner = [
+            each if self._is_on_top(self._line(each), corner, self._sums) else Position(theta, logs)
+            for each, logs in zip(outer, (-_NEAR, _NEAR), strict=True)
+        ]
+        yield from self._between(outer[0], inner[0])
+        yield self._vertex(corner, *map(self._line, inner))
+        yield from self._between(inner[1], outer[1])
 
-    def _look(self, theta: Any) -> _Probe:
-        terms = _dominant_terms(self._scout, self._equation, theta)
-        lines = tuple(
-            Line(order[0] + slope * theta, slope, order[1], part.sign())
-            for order, coefficient in terms
-            for slope, part in (by_power_of_u(coefficient) or {}).items()
-        )
-        at = self._scout.setting.at
-        whole = sum((coefficient for _, coefficient in terms[1:]), terms[0][1])
-        return _Probe(at(terms[0][0][0]), lines, whole)
-
-    def crossings(self, stretch: int) -> Iterator[Crossing]:
-        """The changes of sign in one stretch, from the largest t down."""
-        start, stop = self.knots[stretch : stretch + 2]
-        start = self._furthest(stop, -1) if stretch == 0 else start
-        stop = self._furthest(start, 1) if stretch == 4 else stop
-        above, below = self.line(start), self.line(stop)
-        if stretch % 2 == 0:
-            yield from self._between(start, above, stop, below, _MAX_DEPTH)
-        elif above.side != below.side:
-            yield Crossing(mpq(0) if stretch == 1 else self._sums.nu, above, below)
-
-    def _furthest(self, theta: Any, direction: int) -> Any:
-        # Far out, a whole power of t can cancel (as in GCV) and hide the next behind its own terms.
-        try:
-            self.line(theta + direction * _FAR)
-        except UnsupportedError:
-            return theta + direction * _FAR / 200
-        return theta + direction * _FAR
-
-    def _between(
-        self, start: Any, above: Line, stop: Any, below: Line, depth: int
-    ) -> Iterator[Crossing]:
-        at = self._sums.setting.at
-        if above == below:
+    def _between(self, start: Position, stop: Position, *, depth: int = 0) -> Iterator[Vertex]:
+        if start == stop:
             return
-        if not depth or at(above.slope) == at(below.slope):
-            raise UnsupportedError("The rule's equation has no simple dominant balance.")
-        theta = (above.level - below.level) / (above.slope - below.slope)
-        here = at(theta) if start < at(theta) < stop else (start + stop) / 2
-        probe = self._probe(theta if here == at(theta) else here)
-        if here != at(theta) or probe.height != at(above.level - above.slope * here):
-            middle = self.line(here)
-            yield from self._between(start, above, here, middle, depth - 1)
-            yield from self._between(here, middle, stop, below, depth - 1)
-        elif above.side != below.side:
-            yield Crossing(theta, above, below)
-        elif {line.side for line in probe.lines} != {above.side} and sign_changes(probe.whole):
-            raise UnsupportedError(
-                "The rule has two roots of the same order, and derive needs one."
-            )
+        above, below = self._line(start), self._line(stop)
+        if not (gap := above.slope - below.slope):
+            yield from self._along(start, stop)
+            return
+        if depth > _MAX_DEPTH:
+            raise UnsupportedError(NO_BALANCE)
+        meeting = Position((above.level - below.level) / gap, (above.logs - below.logs) / gap)
+        is_inside = self._key(start) < self._key(meeting) < self._key(stop)
+        if not (is_inside and self._is_on_top(above, meeting, self._scout)):
+            middle = meeting if is_inside else _part_way(start, stop, _HALF)
+            yield from self._between(start, middle, depth=depth + 1)
+            yield from self._between(middle, stop, depth=depth + 1)
+            return
+        before, after = (Position(meeting.theta + each) for each in (-_NEAR, _NEAR))
+        before = before if above.logs and self._key(start) < self._key(before) else start
+        after = after if below.logs and self._key(after) < self._key(stop) else stop
+        yield from self._along(start, before)
+        yield self._vertex(meeting, self._line(before), self._line(after))
+        yield from self._along(after, stop)
+
+    def _along(self, start: Position, stop: Position) -> Iterator[Vertex]:
+        """Where one line changes sign, as it can if it has log t = −θ log n + … in its factor."""
+        setting, above, below = self._sums.setting, self._line(start), self._line(stop)
+        degree = ceil(setting.at(above.logs))
+        if degree > 1 and above.logs == below.logs and above.factor.terms != below.factor.terms:
+            places = [_part_way(start, stop, mpq(k, degree)) for k in range(degree + 1)]
+            if _most_roots([self._line(each).factor for each in places]) > 1:
+                raise UnsupportedError(NO_BALANCE)
+        if above.side(setting) != below.side(setting):
+            ratio = (above.factor * below.factor**-1).scalar
+            if ratio is None or above.logs != below.logs:
+                raise UnsupportedError(NO_BALANCE)
+            yield self._vertex(_part_way(start, stop, ratio / (ratio - 1)), above, below)
+
+    def _vertex(self, position: Position, above: Line, below: Line) -> Vertex:
+        return Vertex(self._form(position), position, above, below)
+
+    def _outside(self, theta: Scalar, direction: int) -> tuple[Position, Position]:
+        """A position so far out that the term on top there stays on top, and one next to θ."""
+        setting = self._sums.setting
+        # Far out, a whole power of t can cancel and hide the next behind its own terms.
+        try:
+            top = self._line(far := Position(theta + direction * _FAR))
+        except UnsupportedError:
+            top = self._line(far := Position(theta + direction * _FAR / 200))
+        # Only a power with a symbol in it can make another term the steepest.
+        if any(
+            x.exp.free_symbols and x.base.has(lam, MomentSymbol)
+            for x in self._equation.atoms(sympy.Pow)
+        ):
+            for part in sympy.Add.make_args(self._equation):
+                dominant = dominant_term(self._scout, part, far)[1]
+                for slope in by_power_of_u(dominant) or ():
+                    setting.sign(top.slope - slope)
+        is_alone = self._is_on_top(top, Position(theta), self._sums)
+        return far, far if is_alone else Position(theta + direction * _NEAR)
+
+    def _key(self, position: Position) -> tuple[Any, ...]:
+        return tuple(map(self._sums.setting.at, position))
+
+    def _form(self, position: Position) -> Any:
+        is_beyond = self._key(position) > (self._sums.setting.at(self._sums.nu), 0)
+        return for_small_t(self._equation) if is_beyond else self._equation
+
+    def _is_on_top(self, line: Line, position: Position, sums: ModelSums) -> bool:
+        top, _ = dominant_term(sums, self._form(position), position)
+        return size_at(sums.setting, top)[:2] <= tuple(
+            map(sums.setting.at, line.order_at(position))
+        )
+
+    def _line(self, position: Position) -> Line:
+        """A term that is on top at a position."""
+        (height, logs, _), coefficient = dominant_term(self._scout, self._form(position), position)
+        if not (parts := by_power_of_u(coefficient)):
+            raise UnsupportedError(NO_BALANCE)
+        slope, part = next(iter(parts.items()))
+        level, logs = height + slope * position.theta, logs + slope * position.logs
+        self._sums.setting.adopt(self._scout.setting, unless=U)
+        return Line(level, slope, logs, part)
 
 
-def sign_changes(coefficient: Coefficient) -> list[tuple[float, float]]:
-    """Brackets of the roots in u of a coefficient, at the setting's point."""
-    return brackets(at_sample(coefficient.as_expr(), coefficient.setting, 20, keep=U), U)
+def _part_way(start: Position, stop: Position, share: Scalar) -> Position:
+    return Position(*(x + share * (y - x) for x, y in zip(start, stop, strict=True)))
+
+
+def _most_roots(values: list[Coefficient]) -> int:
+    """A bound on the roots in (0, 1) of the polynomial with these values at even steps.
+
+    It is the number of changes of sign among its coefficients in Bernstein's basis.
+    """
+    d = len(values) - 1
+    basis = sympy.Matrix(
+        d + 1, d + 1, lambda j, k: comb(d, k) * (j / d) ** k * (1 - j / d) ** (d - k)
+    )
+    rows = [[mpq(x.p, x.q) for x in row] for row in basis.inv().tolist()]
+    sums = [reduce(add, map(mul, values, row)) for row in rows]
+    sides = [each.sign() for each in sums if not each.is_zero()]
+    return sum(first != second for first, second in pairwise(sides))

@@ -50,13 +50,15 @@ class Factor:
 
 
 @lru_cache(256)
-def vanishing_factors(rule: Rule) -> tuple[Factor, ...]:
+def vanishing_factors(rule: Rule, *, is_reduced: bool = False) -> tuple[Factor, ...]:
     """The factors of A − B, or of the criterion's slope, whose roots are candidates for λ.
 
-    A pole is in a denominator, and so is never among them.
+    A pole is in a denominator, and so is never among them. Reducing the sums to powers of 1 − φ
+    lengthens most equations, but shows where two ways of writing one sum cancel.
     """
     is_minimum = rule.kind == "minimize"
     whole = sympy.together(moment_expr(slope(rule.criterion) if is_minimum else rule.criterion))
+    whole = _in_powers_of_one(whole, "q", "p") if is_reduced else whole
     if _expanded_size(whole) <= _MAX_FACTORED_TERMS:
         whole = sympy.factor(whole)
     parts = [part for part in sympy.Mul.make_args(whole) if not _is_plainly_positive(part)]
@@ -120,13 +122,28 @@ def replace_moments(expr: Any, change: Callable[[Moment], Any]) -> Any:
     return expr.xreplace({each: change(each.moment) for each in expr.atoms(MomentSymbol)})
 
 
+@lru_cache(256)
+def for_small_t(equation: Any) -> Any:
+    """An equation in powers of 1 − φ, where what cancels as t → 0 is seen to."""
+    rewritten = _in_powers_of_one(equation, "q", "p")
+    return sympy.expand(rewritten) if _expanded_size(rewritten) <= _MAX_FACTORED_TERMS else equation
+
+
 def _in_powers_of_phi(expr: Any) -> Any:
+    return _in_powers_of_one(expr, "p", "q")
+
+
+def _in_powers_of_one(expr: Any, kept: str, lost: str) -> Any:
+    """Use φ + (1 − φ) = 1 to leave, of the powers p and q, only one."""
+
     def rewritten(moment: Moment) -> Any:
-        if moment.q.denominator != 1 or not 0 <= moment.q <= 12:
+        degree, other = getattr(moment, lost), getattr(moment, kept)
+        if degree.denominator != 1 or not 0 <= degree <= 12:
             return _symbol_of(moment)
-        q = int(moment.q)
-        pure = [replace(moment, p=moment.p + k, q=moment.q - q) for k in range(q + 1)]
+        pure = [
+            replace(moment, **{kept: other + k, lost: 0 * degree}) for k in range(int(degree) + 1)
+        ]
         sums = [n if each.summand == ONE else _symbol_of(each) for each in pure]
-        return sympy.Add(*((-1) ** k * comb(q, k) * each for k, each in enumerate(sums)))
+        return sympy.Add(*((-1) ** k * comb(int(degree), k) * each for k, each in enumerate(sums)))
 
     return replace_moments(replace_moments(expr, expectation), rewritten)

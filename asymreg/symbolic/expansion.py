@@ -13,7 +13,7 @@ from asymreg.language.evaluation import Arithmetic, evaluate
 from asymreg.language.tree import Name, Node
 from asymreg.symbolic import special
 from asymreg.symbolic.coefficients import Coefficient, opaque
-from asymreg.symbolic.scalars import Scalar, quotient
+from asymreg.symbolic.scalars import Scalar, of_polynomial
 from asymreg.symbolic.series import CONSTANT, Series, compare, compose, number, term, total
 from asymreg.symbolic.setting import Inadmissible, NeedMoreTerms, Setting
 from asymreg.symbols import symbol
@@ -73,7 +73,7 @@ def expand(expr: Any, setting: Setting, leaves: Leaves | None = None) -> Series:
         if leaves and part in leaves:
             return leaves[part]()
         if part in parameters:
-            return number(setting, quotient(parameters[part], setting.ring.one))
+            return number(setting, of_polynomial(parameters[part]))
         if part.is_Symbol or part.is_NumberSymbol:
             return term(opaque(setting, part, 1))
         if isinstance(part, sympy.UnevaluatedExpr):

@@ -1,31 +1,75 @@
 """Constants that are given by the roots of an equation, and have no closed form."""
 
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any
 
-import mpmath
+import gmpy2
 import sympy
 
 from asymreg.errors import UnsupportedError
+from asymreg.symbolic import scan
+from asymreg.symbolic.quadrature import GUARD, Computed, precisely
 
-_GRID = [k / 2 for k in range(-40, 41)]
-"""Values of log u at which signs are compared."""
-
-
-def brackets(expr: Any, u: Any) -> list[tuple[float, float]]:
-    """The intervals of log u in which a formula in u alone changes sign."""
-    sides = [(x, bool(expr.xreplace({u: sympy.exp(sympy.Float(x))}).evalf() > 0)) for x in _GRID]
-    return [(low, high) for (low, first), (high, second) in pairwise(sides) if first != second]
+_MAX_STEPS, _FEWEST_BITS = 40, 128
 
 
-class positive_root(sympy.Function):  # type: ignore[misc]
-    """`positive_root(Lambda(u, f))` is the one u > 0 at which f changes sign."""
+class Constant(Computed, sympy.AtomicExpr):  # type: ignore[misc]
+    """A long formula with no symbols, as one number that still has any precision."""
 
-    def _eval_evalf(self, prec: int) -> Any:
-        if self.free_symbols:
-            return None
-        return sympy.Float(_root(self.args[0], -(-prec // 256) * 256), precision=prec)
+    is_number = is_real = is_commutative = True
+    formula: Any
+
+    def __new__(cls, formula: Any) -> Any:
+        constant = super().__new__(cls)
+        constant.formula = formula
+        return constant
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (self.formula,)
+
+    _hashable_content = __getnewargs__
+
+    def compute(self, bits: int) -> Any:
+        return precisely(self.formula, bits)
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print(self.evalf())
+
+    _latex = _sympystr
+
+
+class positive_root(Computed, sympy.Function):  # type: ignore[misc]
+    """`positive_root(Lambda(u, f))` is the one u > 0 at which f changes sign.
+
+    If there are several, two further arguments give a range of log u that holds just one.
+    """
+
+    is_positive = True
+
+    def compute(self, bits: int) -> Any:
+        """The secant method in log u, from the root to half as many bits."""
+        function, *bracket = self.args
+        (u,) = function.variables
+
+        def point(log_u: Any) -> tuple[Any, Any]:
+            exact = sympy.Rational(*gmpy2.exp(log_u).as_integer_ratio())
+            value = sympy.Float(exact, precision=bits)
+            return log_u, precisely(function.expr.xreplace({u: value}), bits)
+
+        if bits > _FEWEST_BITS:
+            rough = gmpy2.log(precisely(self, bits // 2))
+            ends = [rough + gmpy2.exp2(GUARD - bits // 2), rough]
+        else:
+            ends = [gmpy2.mpfr(float(x)) for x in bracket or _only_bracket(function.expr, u)]
+        points = list(map(point, ends))
+        while len(points) < _MAX_STEPS and points[-1][1] != points[-2][1]:
+            (x, fx), (y, fy) = points[-2:]
+            z = y - fy * (y - x) / (fy - fx)
+            # The error is about the product of the last two.
+            if abs((z - y) * (z - x)) < gmpy2.exp2(GUARD - bits):
+                return gmpy2.exp(z)
+            points.append(point(z))
+        raise UnsupportedError("The root of the rule's dominant balance could not be located.")
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         shown = rf"\left\{{u > 0 : {printer._print(self.args[0].expr)} = 0\right\}}"
@@ -49,18 +93,10 @@ def _roots(polynomial: Any, digits: int) -> Any:
     return sympy.Poly(polynomial.expr, *polynomial.variables).nroots(n=digits, maxsteps=500)
 
 
-@lru_cache(64)
-def _root(function: Any, bits: int) -> Any:
-    (u,), context = function.variables, mpmath.MPContext()
-    context.prec = bits + 30
-    found = brackets(function.expr, u)
-    if len(found) != 1:
+def _only_bracket(expr: Any, u: Any) -> tuple[float, float]:
+    for reach in scan.REACHES:
+        if changes := scan.Scan.over(u, reach).changes(expr, {}, closely=True)[0]:
+            break
+    if len(changes) != 1:
         raise UnsupportedError("The rule's dominant balance does not have exactly one root here.")
-
-    def value(log_u: Any) -> Any:
-        point = sympy.Float(context.exp(log_u), precision=context.prec)
-        return context.convert(function.expr.xreplace({u: point}).evalf(context.dps))
-
-    scale, tolerance = abs(value(context.mpf(found[0][0]))), context.ldexp(1, -bits - 10)
-    log_u = context.findroot(lambda x: value(x) / scale, found[0], solver="anderson", tol=tolerance)
-    return context.exp(log_u)
+    return changes[0].low, changes[0].high

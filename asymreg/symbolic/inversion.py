@@ -1,6 +1,6 @@
 """From a dominant balance to the whole series of the root."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import factorial
 from typing import Any
@@ -10,6 +10,7 @@ from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
 from asymreg.symbolic import special
+from asymreg.symbolic.balance import Crossing, discriminant, without_shared_symbols
 from asymreg.symbolic.coefficients import (
     Coefficient,
     Monomial,
@@ -19,20 +20,22 @@ from asymreg.symbolic.coefficients import (
     opaque,
     product,
 )
-from asymreg.symbolic.envelope import Crossing, U, by_power_of_u, sign_changes, trial
+from asymreg.symbolic.envelope import U, by_power_of_u, dominant_slope, trial
 from asymreg.symbolic.equations import vanishes_for_constant_signal
 from asymreg.symbolic.expansion import specialise, to_expr
-from asymreg.symbolic.implicit import positive_root
+from asymreg.symbolic.implicit import Constant, positive_root
 from asymreg.symbolic.model_sums import ModelSums
+from asymreg.symbolic.quadrature import Computed
 from asymreg.symbolic.scalars import Scalar
 from asymreg.symbolic.series import (
-    LOG_LOG_N,
+    Order,
     Series,
     Term,
     compare,
     compose,
     monomial,
     raised,
+    size_at,
     term,
 )
 from asymreg.symbolic.setting import NeedMoreTerms
@@ -48,23 +51,25 @@ class Root:
     """u times the order of t."""
     balance: Term
     """The equation's dominant terms at the guess."""
+    sampled: tuple[str, ...] = ()
+    """What the choice of this root rests on, and was not proved."""
+    doubts: tuple[str, ...] = ()
+    """Where a rival to it could not be looked for."""
 
 
-def invert(sums: ModelSums, equation: Any, crossing: Crossing) -> Root:
+def invert(sums: ModelSums, crossing: Crossing) -> Root:
     """Solve an equation near a crossing."""
-    gap = crossing.above.slope - crossing.below.slope
-    logs = (crossing.above.logs - crossing.below.logs) / gap if gap else 0
-    guess = trial(sums.setting, crossing.theta, logs)
+    setting, equation = sums.setting, crossing.equation
+    guess = trial(setting, crossing.position)
     balance, small = sums.evaluate(equation, guess).split()
-    groups = by_power_of_u(balance[1]) or {}
-    ordered = sorted(groups.items(), key=lambda each: -sums.setting.at(each[0]))
-    order = guess.terms[0][0]
-    if len(ordered) == 2:
-        t = _lagrange(ordered, small * monomial(sums.setting, raised(balance[0], -1)))
-        t = _exact_if_it_is(sums, equation, t * monomial(sums.setting, order))
-        return Root(t, equation, guess, balance)
-    start = term(_only_root(balance[1], ordered), order)
-    return Root(_term_by_term(sums, equation, start), equation, guess, balance)
+    powers, order = by_power_of_u(balance[1]) or {}, guess.terms[0][0]
+    if len(powers) == 2 and all(_is_in_powers_of_u(each) for _, each in small.terms):
+        t = _lagrange(powers, small * monomial(setting, raised(balance[0], -1)))
+        t = _exact_if_it_is(sums, equation, t * monomial(setting, order))
+    else:
+        start = term(_constant_of(balance[1], powers, crossing), order)
+        t = _term_by_term(sums, equation, start, balance[0])
+    return Root(t, equation, guess, balance)
 
 
 def _exact_if_it_is(sums: ModelSums, equation: Any, t: Series) -> Series:
@@ -77,14 +82,14 @@ def _exact_if_it_is(sums: ModelSums, equation: Any, t: Series) -> Series:
     return exact if vanishes_for_constant_signal(equation, h2, at, t.setting.fixed) else t
 
 
-def _lagrange(dominant: list[tuple[Scalar, Coefficient]], small: Series) -> Series:
+def _lagrange(dominant: dict[Scalar, Coefficient], small: Series) -> Series:
     """The root u of A u^high + B u^low + small.
 
     With x = u^d and d = high − low, that reads x = x₀ + ψ(x), and then
     u = u₀ + Σ_k (d/dx)^(k−1) [ψ^k du/dx]/k!, at x₀.
     """
     setting = small.setting
-    (high, a), (low, b) = dominant
+    (high, a), (low, b) = dominant.items()
     d, u = high - low, opaque(setting, U, 1)
     setting.sign(d)
     inverse = a**-1 * -1
@@ -101,52 +106,76 @@ def _lagrange(dominant: list[tuple[Scalar, Coefficient]], small: Series) -> Seri
     return compose(psi, lagrange_term)
 
 
-def _only_root(dominant: Coefficient, powers: list[tuple[Scalar, Coefficient]]) -> Coefficient:
-    """The positive root u of a balance of three terms or more; in closed form if quadratic."""
-    if len(powers) == 3 and powers[0][0] + powers[2][0] == 2 * powers[1][0]:
-        (high, a), (middle, b), (_, c) = powers
-        radical = (b * b + a * c * -4) ** mpq(1, 2) * a.sign()
+def _constant_of(
+    dominant: Coefficient, powers: dict[Scalar, Coefficient], crossing: Crossing
+) -> Coefficient:
+    """The root u of a dominant balance, in closed form if that has two terms or is quadratic."""
+    if len(powers) == 2:
+        (high, a), (low, b) = powers.items()
+        return (b * a**-1 * -1) ** (1 / (high - low))
+    if square := discriminant(powers):
+        (high, a), (middle, b), _ = powers.items()
+        radical = square ** mpq(1, 2) * (a.sign() * (-1) ** crossing.rank)
         return ((radical + b * -1) * (a * 2) ** -1) ** (1 / (high - middle))
-    if len(sign_changes(dominant)) != 1:
-        raise UnsupportedError("The rule's dominant balance does not have exactly one root.")
+    setting = dominant.setting
+    (log_u,) = special.log_atom(setting, atom(setting, U, 1)).atoms
+    if {base for base in dominant.atoms if base.expr.has(U)} == {log_u}:
+        slope = _derivative(dominant) * opaque(setting, U, 1)
+        if log_u not in slope.atoms:
+            return special.exp(_Substitution(constant(setting, 1))(dominant) * slope**-1 * -1)
+    formula = without_shared_symbols(dominant).as_expr()
+    if crossing.bracket and formula.free_symbols - {U}:
+        raise UnsupportedError("The rule has several roots of one order: give its symbols values.")
     u = sympy.Symbol("u", positive=True)
-    function = sympy.Lambda(u, dominant.as_expr().xreplace({U: u}))
-    return opaque(dominant.setting, positive_root(function), 1)
+    root = positive_root(sympy.Lambda(u, formula.xreplace({U: u})), *crossing.bracket or ())
+    return opaque(dominant.setting, root if root.free_symbols else Constant(root), 1)
 
 
-def _term_by_term(sums: ModelSums, equation: Any, t: Series) -> Series:
-    """Improve a root by Newton's method with a fixed slope, one term at a time."""
+def _condensed(coefficient: Coefficient) -> Coefficient:
+    """A coefficient that will be written as a decimal, as one atom, so that it does not swell."""
+    expr = coefficient.as_expr()
+    is_decimal = expr.has(Computed) and not expr.free_symbols
+    return opaque(coefficient.setting, Constant(expr)) if is_decimal else coefficient
+
+
+def _term_by_term(sums: ModelSums, equation: Any, t: Series, solved: Order) -> Series:
+    """Improve a root by Newton's method with a fixed slope, one term at a time.
+
+    The equation's terms vanish down to the order `solved`, though their form may not show it.
+    """
     setting = sums.setting
 
-    def residual(at: Series) -> Series:
-        return sums.evaluate(equation, at).without_zeros()
+    def residual() -> Series:
+        whole, least = sums.evaluate(equation, t), size_at(setting, solved)
+        terms = tuple(each for each in whole.terms if size_at(setting, each[0]) < least)
+        return replace(whole, terms=terms).without_zeros()
 
-    # A relative change of 1/log log n is small, yet larger than any other correction.
-    nudge = monomial(setting, raised(LOG_LOG_N, -1))
-    (order, coefficient), _ = residual(t + t * nudge).split()
+    order, slope = dominant_slope(sums, equation, t)
     assumed = list(setting.inequalities)
-    step = t * nudge * term(coefficient**-1 * -1, raised(order, -1))
-    # The slope at the only root has the sign that the crossing gave it: that is no new assumption.
+    step = t * term(_condensed(slope) ** -1 * -1, raised(order, -1))
+    # The slope at a root has the sign that the crossing gave it: that is no new assumption.
     setting.inequalities = assumed
     for _ in range(setting.size - 1):
-        correction = residual(t) * step
-        if not correction.terms:
+        if not (left := residual()).terms:
             break
-        t += Series(setting, correction.split()[:1])
-    error = (residual(t) * step).bound()
+        first, _ = left.split()
+        t, solved = t + (Series(setting, (first,)) * step).map(_condensed), first[0]
+    error = (residual() * step).bound()
     if any(compare(setting, t.terms[0][0], order) <= 0 for order in error.rest):
         raise NeedMoreTerms
     return t + error
+
+
+def _is_in_powers_of_u(coefficient: Coefficient) -> bool:
+    """Whether u stands in a coefficient only as powers of itself and of its logarithm."""
+    return all(base.expr in (U, sympy.log(U)) or not base.expr.has(U) for base in coefficient.atoms)
 
 
 def _split(monomial: Any, setting: Any) -> tuple[Scalar, Scalar, dict[Any, Scalar]]:
     """The powers of u and of log u in a monomial, and its other factors."""
     u, others = atom(setting, U, 1), dict(monomial)
     (log_u,) = special.log_atom(setting, u).atoms
-    power, logs = others.pop(u, mpq(0)), others.pop(log_u, mpq(0))
-    if any(base.expr.has(U) for base in others):
-        raise UnsupportedError("The rule's equation has no expansion in powers of λ at its root.")
-    return power, logs, others
+    return others.pop(u, mpq(0)), others.pop(log_u, mpq(0)), others
 
 
 def _derivative(coefficient: Coefficient) -> Coefficient:

@@ -18,7 +18,6 @@ from typing import Any
 import sympy
 from gmpy2 import mpq
 
-from asymreg.errors import UnsupportedError
 from asymreg.symbolic.expansion import expand
 from asymreg.symbolic.kernels import Kernel, X
 from asymreg.symbolic.scalars import Scalar, is_integer
@@ -37,23 +36,6 @@ from asymreg.symbolic.series import (
 )
 from asymreg.symbolic.setting import Setting, remembered
 from asymreg.symbolic.weights import SmoothSignal, Weight
-
-_NO_CLOSED_FORM = "fails, and the sums have no closed form there; solve gives the value at any n."
-STAYS_POSITIVE = (
-    f"λ does not tend to 0 but to a constant. The Theorem's hypothesis λ → 0 {_NO_CLOSED_FORM}"
-)
-FALLS_TOO_FAST = (
-    f"λ falls as fast as n^(−ν). The Theorem's hypothesis nλ^(1/ν) → ∞ {_NO_CLOSED_FORM}"
-)
-
-
-class OutsideTheorem(UnsupportedError):
-    """λ, or nλ^(1/ν), tends to a constant, where the sums have no closed form."""
-
-    def __init__(self, message: str, theta: Scalar = 0) -> None:
-        super().__init__(message)
-        self.theta = theta
-        """λ is of order n^(−θ)."""
 
 
 @dataclass
@@ -91,27 +73,14 @@ class Summand:
 
 
 def infinite_sum(summand: Summand, scale: Scale) -> Series:
-    head = _termwise(summand, scale, small_x=True, whole=True)
+    head = termwise(summand, scale, small_x=True, whole=True)
     # With ν < 0, x is small in every term, and the head is all there is.
     if summand.kernel.expr == 1 or scale.t.setting.sign(scale.nu) < 0:
         return head
     return head + _integral(summand, scale)
 
 
-def finite_sum(summand: Summand, scale: Scale) -> Series:
-    if summand.kernel.expr == 1:
-        return _termwise(summand, scale, small_x=True, whole=True, cut=True)
-    first, last = scale.growth()
-    if first == 0:
-        raise OutsideTheorem(STAYS_POSITIVE)
-    if last == 0:
-        raise OutsideTheorem(FALLS_TOO_FAST, scale.nu)
-    if first == last:
-        return _termwise(summand, scale, small_x=first < 0, whole=True, cut=True)
-    return infinite_sum(summand, scale) + _termwise(summand, scale, small_x=False, cut=True)
-
-
-def _termwise(
+def termwise(
     summand: Summand, scale: Scale, *, small_x: bool, whole: bool = False, cut: bool = False
 ) -> Series:
     """Expand F at one end. Sum each term to infinity (`whole`), and correct for the `cut` at n."""
@@ -164,7 +133,7 @@ def _only_trivial_zeros(summand: Summand, scale: Scale, near_zero: Series) -> bo
     return all(is_integer(each / 2) for each in steps)
 
 
-def _tail_terms(weight: Weight | SmoothSignal, setting: Setting) -> list[tuple[Order, Series]]:
+def tail_terms(weight: Weight | SmoothSignal, setting: Setting) -> list[tuple[Order, Series]]:
     tail = weight.tail(setting)
     known = [(order, term(k)) for order, k in tail.terms]
     return known + [(order, big_o(setting, CONSTANT)) for order in tail.rest]
@@ -173,13 +142,13 @@ def _tail_terms(weight: Weight | SmoothSignal, setting: Setting) -> list[tuple[O
 def _cut_at_n(weight: Weight | SmoothSignal, setting: Setting, power: Scalar, logs: int) -> Series:
     """Σ w(i) i^power log(i)^logs up to n, less its continuation to infinity."""
     parts = [Series(setting, is_flat=weight.tail(setting).is_flat)]
-    for (a, k, _), factor in _tail_terms(weight, setting):
-        parts.append(factor * _euler_maclaurin(setting, a + power, int(k) + logs))
+    for (a, k, _), factor in tail_terms(weight, setting):
+        parts.append(factor * euler_maclaurin(setting, a + power, int(k) + logs))
     return total(setting, parts)
 
 
 @remembered
-def _euler_maclaurin(setting: Setting, a: Scalar, k: int) -> Series:
+def euler_maclaurin(setting: Setting, a: Scalar, k: int) -> Series:
     """Σ i^a log(i)^k up to n, less its ζ value: ∫f + f/2 + Σ B_j f^(j−1)/j!."""
 
     def series(power: Scalar, logs: dict[int, Scalar]) -> Series:
@@ -210,7 +179,7 @@ def _integral(summand: Summand, scale: Scale) -> Series:
     """Σ over w's tail of ∫ y^a log(y)^k F(t y^ν) dy = ν^(−k−1) (d/dz)^k [t^(−z) M(z)]."""
     setting = scale.t.setting
     parts = [Series(setting, is_flat=summand.weight.tail(setting).is_flat)]
-    for (a, logs, _), factor in _tail_terms(summand.weight, setting):
+    for (a, logs, _), factor in tail_terms(summand.weight, setting):
         z, k = (1 + a + summand.a) / scale.nu, int(logs)
         laurent = _laurent(setting, summand.kernel, z, k)
         if not factor.terms:

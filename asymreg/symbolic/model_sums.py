@@ -12,8 +12,8 @@ from asymreg.language.tree import names_in
 from asymreg.model.model import Model
 from asymreg.symbolic.equations import MomentSymbol, expectation, moment_expr
 from asymreg.symbolic.expansion import Leaves, as_scalar, expand, specialise, to_expr
-from asymreg.symbolic.kernels import beta_kernel
-from asymreg.symbolic.mellin import Scale, Summand, finite_sum
+from asymreg.symbolic.finite_sums import Filter, finite_sum
+from asymreg.symbolic.mellin import Scale
 from asymreg.symbolic.series import N, Series, monomial, term, total
 from asymreg.symbolic.setting import Inadmissible, Setting
 from asymreg.symbolic.weights import SmoothSignal, Weight, split_weight
@@ -93,7 +93,7 @@ class ModelSums:
             mean = expectation(moment)
             return expand(mean, setting, self._leaves(mean, scale))
         rest = moment_expr(moment.extra).xreplace({symbol("m2"): n * self._decay})
-        kernel = beta_kernel(sympy.Rational(moment.p), sympy.Rational(moment.q), moment.r)
+        f = Filter(mpq(moment.p), mpq(moment.q), moment.r)
         parts = []
         for factor, a, weight in self._weights(rest * symbol("h2") ** sympy.Rational(moment.h2)):
             weight_expr = weight.expr if isinstance(weight, Weight) else sympy.S.One
@@ -102,7 +102,7 @@ class ModelSums:
                     f"derive cannot expand {moment}: a summand must be a polynomial in phi and "
                     "log(1-phi), times powers of m2 and a formula in i. solve can evaluate it."
                 )
-            series = finite_sum(Summand(weight, a - self.nu * mpq(moment.m2), kernel), scale)
+            series = finite_sum(weight, a - self.nu * mpq(moment.m2), f, scale)
             parts.append(series * expand(factor, setting, self._leaves(factor, scale)))
         return total(setting, parts) * term(self.c**-1, N) ** mpq(moment.m2)
 

@@ -1,6 +1,6 @@
 """The series of a quantity: arithmetic on rules' λ, and on formulas evaluated at them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,13 +13,13 @@ from asymreg.language.rules import Rule
 from asymreg.language.scopes import RESERVED, SIGNAL_SUMS
 from asymreg.language.tree import Call, Choice, Node, Number, names_in, substitute, walk
 from asymreg.model.model import Model
-from asymreg.symbolic.balance import find_root
 from asymreg.symbolic.envelope import U
 from asymreg.symbolic.equations import are_proportional, moment_expr
 from asymreg.symbolic.expansion import expand, to_expr
 from asymreg.symbolic.inversion import Root
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.regimes import Question
+from asymreg.symbolic.search import find_root
 from asymreg.symbolic.series import N, Series, monomial
 from asymreg.symbolic.setting import Inadmissible, Setting
 from asymreg.symbols import n, symbol
@@ -29,7 +29,7 @@ POSITIVE = frozenset({1})
 
 
 def question_about(
-    quantities: Iterable[Node], model: Model, domain: Iterable[tuple[Node, frozenset[int]]] = ()
+    quantities: Sequence[Node], model: Model, domain: Iterable[tuple[Node, frozenset[int]]] = ()
 ) -> Question:
     """What is open in some quantities on a model.
 
@@ -53,7 +53,8 @@ def question_about(
     known += [(symbol("nu") - 1, POSITIVE)] if "nu" in names else []
     known += [(to_expr(formula), sides) for formula, sides in limits]
     values = {symbol(name): to_expr(number) for name, number in numbers.items()}
-    return Question(parameters, values, tuple(known))
+    of_rules = {symbol(x) for each in quantities for rule in rules_in(each) for x in rule.symbols}
+    return Question(parameters, values, tuple(known), frozenset(of_rules))
 
 
 class Quantities:
@@ -94,13 +95,10 @@ class Quantities:
 
     def _choice(self, choice: Choice) -> Any:
         if choice.rule not in self.roots:
-            self.roots[choice.rule] = self.solve(choice.rule)
+            self.roots[choice.rule] = find_root(choice.rule, self.sums)
         root = self.roots[choice.rule]
         first = next(rule for rule, each in self.roots.items() if each is root or _same(each, root))
         return self._stand_in(first, lambda: root.t * self.sums.c**-1, positive=True)
-
-    def solve(self, rule: Rule) -> Root:
-        return find_root(rule, self.sums)
 
     def _at(self, call: Call) -> Any:
         where, formula = self._expr(call.args[0]), moment_expr(call.args[1])

@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import product
 from math import inf
 from typing import Any, Generic, TypeVar
 
@@ -13,10 +15,11 @@ from gmpy2 import sign
 from sympy.polys.domains import ZZ
 from sympy.polys.rings import PolyRing
 
-from asymreg.errors import AsymregError, InputError, UnsupportedError
+from asymreg.errors import AsymregError, InputError, NoSolutionError, UnsupportedError
 from asymreg.symbolic.cells import Point, sample_cells
 from asymreg.symbolic.expansion import as_scalar
-from asymreg.symbolic.scalars import Polynomial, Scalar, factorize, polynomial_at
+from asymreg.symbolic.polynomials import Polynomial, polynomial_at
+from asymreg.symbolic.scalars import Scalar, factorize
 from asymreg.symbolic.setting import (
     Inadmissible,
     NeedMoreTerms,
@@ -24,6 +27,7 @@ from asymreg.symbolic.setting import (
     OutOfTime,
     Setting,
     Signs,
+    Undecided,
     satisfies,
 )
 
@@ -45,6 +49,8 @@ class Question:
     values: Mapping[Any, Any] = field(default_factory=dict)
     domain: tuple[tuple[Any, frozenset[int]], ...] = ()
     """Expressions in the parameters, each with the signs that it may have."""
+    of_rules: frozenset[Any] = frozenset()
+    """The parameters that are the rules' own."""
 
 
 @dataclass(frozen=True)
@@ -103,14 +109,14 @@ def explore(
     if len(question.parameters) > MAX_PARAMETERS:
         raise UnsupportedError(f"At most {MAX_PARAMETERS} parameters may be symbols at once.")
     start = time.thread_time()
-    ring = PolyRing(sorted(question.parameters, key=_elimination_order), ZZ)
+    ring = _ring_of(question.parameters)
     anywhere = Setting(
         ring, sample_cells(frozenset(), ring.ngens)[0], question.values, 1, start + seconds
     )
     domain = [(as_scalar(expr, anywhere), sides) for expr, sides in question.domain]
     atlas: Atlas[Outcome] = Atlas([], [], {}, [])
     _add_walls(atlas, (factor for scalar, _ in domain for factor, _ in factorize(scalar)[1]))
-    is_done, effort = False, 0
+    is_done, effort, shared = False, 0, anywhere.shared
     while True:
         _locate_cells(atlas, ring, domain)
         if not atlas.cells:
@@ -123,7 +129,8 @@ def explore(
             break
         point = min(left, key=lambda each: _urgency(atlas, ring, each))
         walls = [each for each in atlas.polynomials if not polynomial_at(each, point)]
-        region = _run(job, question, ring, point, walls, sizes, start + seconds)
+        region = _border(atlas, question, point, walls)
+        region = region or _run(job, question, ring, point, walls, sizes, start + seconds, shared)
         atlas.regions.append(region)
         effort += region.setting.effort
         # Its series are still to be written out, however late that is.
@@ -141,6 +148,25 @@ def explore(
     return atlas
 
 
+def _border(
+    atlas: Atlas[Any], question: Question, point: Point, walls: list[Polynomial]
+) -> Region[Any] | None:
+    """The wall at which a rule's parameter ceases to give a solution, if the point is on one.
+
+    Whatever happens there is degenerate, and would bury the answer among its special cases.
+    """
+    beyond = NoSolutionError | Undecided | Inadmissible
+    unsolvable = [each for each in atlas.regions if isinstance(each.outcome, beyond)]
+    for wall, region, other in product(walls, atlas.solved, unsolvable):
+        is_between = region.signs.get(wall, 0) * other.signs.get(wall, 0) < 0
+        if is_between and wall.as_expr().free_symbols & question.of_rules:
+            setting = region.setting.fresh()
+            setting.point = point
+            reason = "This border of the range is not derived: give numbers to see it."
+            return Region(setting.given | {wall: 0}, setting, NoSolutionError(reason))
+    return None
+
+
 def _urgency(atlas: Atlas[Any], ring: Any, point: Point) -> tuple[bool, int]:
     """Open cells come before walls, but both before ν < 3/2, where the regimes crowd together."""
     is_crowded = [each.name for each in ring.symbols[-1:]] == ["nu"] and 2 * point[-1] < 3
@@ -149,12 +175,22 @@ def _urgency(atlas: Atlas[Any], ring: Any, point: Point) -> tuple[bool, int]:
 
 def _drop_contained(atlas: Atlas[Any]) -> None:
     """Forget a result whose region lies within that of a later one."""
-    solved = atlas.solved
-    covered = [{p for p in atlas.cells if satisfies(p, region.signs)} for region in solved]
-    for k, region in enumerate(solved):
-        later = zip(solved[k + 1 :], covered[k + 1 :], strict=True)
-        if any(covered[k] <= cells and not other.setting.inequalities for other, cells in later):
-            atlas.regions = [each for each in atlas.regions if each is not region]
+    for alike in (atlas.solved, [each for each in atlas.refused if _is_certain(each)]):
+        covered = [{p for p in atlas.cells if satisfies(p, region.signs)} for region in alike]
+        for k, region in enumerate(alike):
+            later = zip(alike[k + 1 :], covered[k + 1 :], strict=True)
+            if any(covered[k] <= cells and not each.setting.inequalities for each, cells in later):
+                atlas.regions = [each for each in atlas.regions if each is not region]
+
+
+def _is_certain(refused: Region[Any]) -> bool:
+    """Giving up may rest on comparisons that were not recorded, and speaks for one cell only."""
+    return isinstance(refused.outcome, NoSolutionError | Undecided)
+
+
+@lru_cache(256)
+def _ring_of(parameters: frozenset[Any]) -> Any:
+    return PolyRing(sorted(parameters, key=_elimination_order), ZZ)
 
 
 def _elimination_order(parameter: Any) -> tuple[int, str]:
@@ -173,8 +209,7 @@ def _signs_at(atlas: Atlas[Any], point: Point) -> list[int]:
 def _locate_cells(
     atlas: Atlas[Any], ring: Any, domain: list[tuple[Scalar, frozenset[int]]]
 ) -> None:
-    # A refusal may rest on comparisons that it did not record, so it speaks for one cell only.
-    refused = atlas.refused
+    refused = [each for each in atlas.refused if not _is_certain(each)]
     by_cell = {tuple(_signs_at(atlas, region.setting.point)): region for region in refused}
     certain = [region for region in atlas.regions if not any(region is each for each in refused)]
     atlas.cells = {}
@@ -203,20 +238,23 @@ def _run(
     walls: list[Polynomial],
     sizes: list[int],
     deadline: float,
+    shared: dict[Any, Any],
 ) -> Region[Outcome]:
     setting = Setting(ring, point, dict(question.values), sizes[0], deadline)
+    setting.shared = shared
     outcome: Outcome | AsymregError
     try:
         for wall in walls:
             _put_on_wall(setting, wall)
         for expr, _ in question.domain:
             setting.sign(as_scalar(expr, setting))
+        setting.given = dict(setting.signs)
         outcome = job(setting)
     except OnWall as error:
-        return _run(job, question, ring, point, [*walls, error.polynomial], sizes, deadline)
+        return _run(job, question, ring, point, [*walls, error.polynomial], sizes, deadline, shared)
     except NeedMoreTerms:
         if sizes[1:]:
-            region = _run(job, question, ring, point, walls, sizes[1:], deadline)
+            region = _run(job, question, ring, point, walls, sizes[1:], deadline, shared)
             region.setting.effort += setting.effort
             return region
         outcome = UnsupportedError(

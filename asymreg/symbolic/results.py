@@ -14,6 +14,7 @@ from asymreg.errors import InputError
 from asymreg.language.inputs import as_count, as_rational
 from asymreg.model.model import Model
 from asymreg.symbolic import typeset
+from asymreg.symbols import symbol
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,17 +141,34 @@ class Derivation(Displayed):
         """`expr` at n (or t) = `at`, as an `mpmath.mpf`. c and σ are 1 unless they are given."""
         given = {"c": 1, "sigma": 1} | ({} if at is None else {self.variable.name: at}) | parameters
         numbers: dict[str, Fraction] = {name: as_rational(v, name) for name, v in given.items()}
-        expr = self.expr
-        if missing := sorted({each.name for each in expr.free_symbols} - numbers.keys()):
+        if self.expr.has(symbol("h2")):
+            raise InputError("This holds a sum over the signal: give the model one, for a value.")
+        if missing := sorted({each.name for each in self.expr.free_symbols} - numbers.keys()):
             raise InputError(f"Give {missing[0]} a value, as in value(..., {missing[0]}=2).")
-        values = {each: sympy.Rational(numbers[each.name]) for each in expr.free_symbols}
-        if isinstance(expr, sympy.Piecewise):
-            expr = next((piece for piece, where in expr.args if where.xreplace(values)), sympy.nan)
-        # With floats, SymPy does not look for exact roots of long numbers.
         precision = as_count(digits, "digits", 10_000)
-        value = expr.xreplace({x: v.evalf(precision + 30) for x, v in values.items()}).evalf(
-            precision
-        )
-        if not (value.is_Number and value.is_finite):
-            raise InputError("The expansion does not hold at these values: see its conditions.")
-        return mpmath.mp.make_mpf(sympy.Float(value, precision)._mpf_)
+        # With floats, SymPy does not look for exact roots of long numbers.
+        floats = {name: sympy.Rational(x).evalf(precision + 30) for name, x in numbers.items()}
+        for regime in self.regimes:
+            if all(_may_hold(each, numbers) for each in regime.conditions):
+                value = _with(regime.expr, floats).evalf(precision)
+                if value.is_Number and value.is_finite:
+                    return mpmath.mp.make_mpf(sympy.Float(value, precision)._mpf_)
+        raise InputError("The expansion does not hold at these values: see its conditions.")
+
+
+def _with(expr: Any, values: dict[str, Any]) -> Any:
+    return expr.xreplace({x: values[x.name] for x in expr.free_symbols if x.name in values})
+
+
+def _may_hold(condition: Any, numbers: dict[str, Fraction]) -> bool:
+    """False only if the numbers given break a condition."""
+    gap = condition.lhs - condition.rhs
+    if gap.is_rational_function():
+        value = _with(gap, {name: sympy.Rational(x) for name, x in numbers.items()})
+    else:
+        value = _with(
+            gap, {name: sympy.Rational(x).evalf(30) for name, x in numbers.items()}
+        ).evalf()
+    return bool(
+        value.free_symbols or (value.is_Number and value.is_finite and condition.func(value, 0))
+    )

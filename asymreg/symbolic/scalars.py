@@ -4,45 +4,50 @@ A scalar is a gmpy2 `mpq` if it is constant and a `Ratio` if not, so numeric wor
 for the symbolic case.
 """
 
+from __future__ import annotations
+
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
 from typing import Any
+from weakref import WeakValueDictionary
 
 import sympy
-from gmpy2 import gcd, mpq, sign
+from gmpy2 import mpq
+
+from asymreg.symbolic.polynomials import (
+    Polynomial,
+    Powers,
+    divided,
+    irreducibles,
+    polynomial_at,
+    primitive,
+)
 
 Scalar = Any
-Polynomial = Any
-"""An element of a SymPy `PolyRing` over the integers."""
 
 _CACHE_SIZE = 1 << 16
 
 
+@dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
 class Ratio:
-    """A quotient of coprime polynomials that is not a constant."""
+    """factor × top / ∏ below, in lowest terms, and not a constant.
 
-    __slots__ = ("_hash", "bottom", "top")
+    There is one object for each value, so that hashing and comparing cost nothing. The denominator
+    stays in factors, so that reducing a sum or a product takes no greatest common divisor.
+    """
 
-    def __init__(self, top: Polynomial, bottom: Polynomial) -> None:
-        self.top, self.bottom = top, bottom
-        self._hash = hash((top, bottom))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Ratio)
-            and self._hash == other._hash
-            and (self.top, self.bottom) == (other.top, other.bottom)
-        )
+    factor: Any
+    top: Polynomial
+    below: Powers
 
     def __add__(self, other: Scalar) -> Scalar:
         return _add(self, other) if other else self
 
     def __mul__(self, other: Scalar) -> Scalar:
-        return self if other == 1 else _multiply(self, other)
+        return _multiply(self, other)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -68,84 +73,85 @@ class Ratio:
         return str(to_sympy(self))
 
 
-def quotient(top: Polynomial, bottom: Polynomial) -> Scalar:
-    _, top, bottom = _cofactors(top, bottom)
-    return _of_coprime(top, bottom)
+_RATIOS: WeakValueDictionary[tuple[Any, ...], Ratio] = WeakValueDictionary()
 
 
-def _of_coprime(top: Polynomial, bottom: Polynomial) -> Scalar:
-    """The quotient of polynomials that share at most an integer factor."""
-    if not top or (top.is_ground and bottom.is_ground):
-        return mpq(top.LC, bottom.LC)
-    shared = gcd(*top.values(), *bottom.values()) * sign(bottom.LC)
-    return (
-        Ratio(top, bottom)
-        if shared == 1
-        else Ratio(top.quo_ground(shared), bottom.quo_ground(shared))
-    )
+def _ratio(factor: Any, top: Polynomial, below: Powers) -> Scalar:
+    if not factor or (top.is_ground and not below):
+        return mpq(factor)
+    return _RATIOS.setdefault((factor, top, below), Ratio(factor, top, below))
 
 
 @lru_cache(_CACHE_SIZE)
-def _cofactors(first: Polynomial, second: Polynomial) -> tuple[Polynomial, Polynomial, Polynomial]:
-    """A greatest common divisor, up to an integer factor, and each polynomial divided by it."""
-    if first.is_ground or second.is_ground:
-        return first.ring.one, first, second
-    return (first, first.ring.one, first.ring.one) if first == second else first.cofactors(second)
-
-
-# Polynomial gcds are most of a derivation's cost, so each is taken of the smallest parts.
+def of_polynomial(polynomial: Polynomial) -> Scalar:
+    content, top = primitive(polynomial)
+    return _ratio(mpq(content), top, frozenset())
 
 
 @lru_cache(_CACHE_SIZE)
 def _add(left: Ratio, right: Scalar) -> Scalar:
     if not isinstance(right, Ratio):
-        top = left.top * right.denominator + left.bottom * right.numerator
-        return _of_coprime(top, left.bottom * right.denominator)
-    shared, a, b = _cofactors(left.bottom, right.bottom)
-    _, top, shared = _cofactors(left.top * b + right.top * a, shared)
-    return _of_coprime(top, shared * a * b)
+        right = Ratio(mpq(right), left.top.ring.one, frozenset())
+    a, b = Counter(dict(left.below)), Counter(dict(right.below))
+    first = left.top * (left.factor.numerator * right.factor.denominator)
+    second = right.top * (right.factor.numerator * left.factor.denominator)
+    content, top = primitive(_times(first, b - a) + _times(second, a - b))
+    if not content:
+        return mpq(0)
+    top, shared = divided(top, a & b)
+    factor = mpq(content, left.factor.denominator * right.factor.denominator)
+    return _ratio(factor, top, frozenset(((a | b) - shared).items()))
 
 
 @lru_cache(_CACHE_SIZE)
 def _multiply(left: Ratio, right: Scalar) -> Scalar:
     if not isinstance(right, Ratio):
-        return _of_coprime(left.top * right.numerator, left.bottom * right.denominator)
-    _, a, d = _cofactors(left.top, right.bottom)
-    _, c, b = _cofactors(right.top, left.bottom)
-    return _of_coprime(a * c, b * d)
+        return _ratio(left.factor * right, left.top, left.below)
+    top, below = _product(left.top, left.below, right.top, right.below)
+    return _ratio(left.factor * right.factor, top, below)
+
+
+@lru_cache(_CACHE_SIZE)
+def _product(a: Polynomial, a_below: Powers, b: Polynomial, b_below: Powers) -> tuple[Any, Powers]:
+    first, second = Counter(dict(a_below)), Counter(dict(b_below))
+    (a, from_second), (b, from_first) = divided(a, second), divided(b, first)
+    return a * b, frozenset((first + second - from_first - from_second).items())
 
 
 @lru_cache(_CACHE_SIZE)
 def _raise(base: Ratio, power: int) -> Scalar:
-    top, bottom = (base.top, base.bottom) if power > 0 else (base.bottom, base.top)
-    return _of_coprime(top ** abs(power), bottom ** abs(power))
+    if power < 0:
+        top = _times(base.top.ring.one, Counter(dict(base.below)))
+        return _ratio(1 / base.factor, top, frozenset(irreducibles(base.top)[1])) ** -power
+    below = frozenset((each, k * power) for each, k in base.below if power)
+    return _ratio(base.factor**power, base.top**power, below)
+
+
+def _times(polynomial: Polynomial, powers: Counter[Polynomial]) -> Polynomial:
+    return prod(powers.elements(), start=polynomial)
+
+
+def scalar_at(value: Scalar, point: Sequence[Any]) -> Any:
+    """A scalar's value at a point. Raises `ZeroDivisionError` at a pole."""
+    if not isinstance(value, Ratio):
+        return value
+    result = value.factor * polynomial_at(value.top, point)
+    for factor, power in value.below:
+        result /= polynomial_at(factor, point) ** power
+    return result
 
 
 def is_integer(value: Scalar) -> bool:
     return not isinstance(value, Ratio) and value.denominator == 1
 
 
-def polynomial_at(polynomial: Polynomial, point: Sequence[Any]) -> Any:
-    return sum(
-        (k * prod(map(pow, point, powers)) for powers, k in polynomial.items()), start=mpq(0)
-    )
-
-
-@lru_cache(_CACHE_SIZE)
-def irreducibles(polynomial: Polynomial) -> tuple[Any, list[tuple[Polynomial, int]]]:
-    """The integer content, and the irreducible factors with their powers."""
-    if max(map(sum, polynomial), default=0) == 1:
-        content = polynomial.content() * (1 if polynomial.LC > 0 else -1)
-        return content, [(polynomial.quo_ground(content), 1)]
-    return polynomial.factor_list()
-
-
+@lru_cache(_CACHE_SIZE, typed=True)
 def factorize(value: Scalar) -> tuple[Any, list[tuple[Polynomial, int]]]:
     """A scalar as a constant times powers of irreducible polynomials."""
     if not isinstance(value, Ratio):
         return mpq(value), []
-    (top, above), (bottom, below) = irreducibles(value.top), irreducibles(value.bottom)
-    return mpq(top, bottom), [*above, *((factor, -power) for factor, power in below)]
+    below = sorted(value.below, key=lambda each: each[0].terms())
+    return value.factor, [*irreducibles(value.top)[1], *((each, -power) for each, power in below)]
 
 
 @lru_cache(_CACHE_SIZE)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, count
 from math import factorial
 from typing import Any
@@ -51,18 +52,24 @@ def compare(setting: Setting, a: Order, b: Order) -> int:
 
 def always_exceeds(setting: Setting, a: Order, b: Order) -> bool:
     """Whether `a` is the larger order under what has been assumed so far."""
-    return next((setting.is_at_least(x, y) for x, y in zip(a, b, strict=True) if x != y), False)
+    for x, y in zip(a, b, strict=True):
+        if x != y:
+            return setting.is_at_least(x, y)
+    return False
 
 
 def size_at(setting: Setting, order: Order) -> tuple[Any, ...]:
     """A key that sorts orders as they stand at the setting's point."""
-    return tuple(map(setting.at, order))
+    return setting.at(order[0]), setting.at(order[1]), setting.at(order[2])
 
 
 def largest(setting: Setting, orders: Iterable[Order]) -> tuple[Order, ...]:
     """Those orders that, for all that is assumed so far, might be the largest."""
-    ranked = sorted(dict.fromkeys(orders), key=lambda order: size_at(setting, order), reverse=True)
-    if setting.is_scouting:
+    ranked = list(dict.fromkeys(orders))
+    if len(ranked) <= 1:
+        return tuple(ranked)
+    ranked.sort(key=partial(size_at, setting), reverse=True)
+    if setting.is_scouting or not setting.point:
         return tuple(ranked[:1])
     kept: list[Order] = []
     for order in ranked:
@@ -112,11 +119,12 @@ class Series:
         for a, x in self.terms:
             for b, y in other.terms:
                 pairs[times(a, b)].append(x.products(y))
-        rest = [times(a, b) for a in self.rest for b in other.bound().rest]
-        rest += [times(a, b) for b in other.rest for a in self.bound().rest]
-        is_flat = any(
-            a.is_flat and (b.is_flat or b.orders) for a, b in ((self, other), (other, self))
-        )
+        rest: list[Order] = []
+        is_flat = False
+        for first, second in ((self, other), (other, self)):
+            if first.rest:
+                rest += [times(a, b) for b in second.bound().rest for a in first.rest]
+            is_flat |= first.is_flat and bool(second.is_flat or second.orders)
         return _gather(self.setting, pairs, rest, is_flat)
 
     def __truediv__(self, other: Series) -> Series:
@@ -155,7 +163,7 @@ class Series:
             compare(self.setting, first[0], order)
         return first, others
 
-    def _relative(self) -> tuple[Term, Series]:
+    def relative(self) -> tuple[Term, Series]:
         """The dominant term, and the ε for which the series is that term times 1 + ε."""
         (order, coefficient), others = self.split()
         if not others.terms:
@@ -169,14 +177,14 @@ class Series:
             return self * self ** (power - 1) if power else number(self.setting, 1)
         if not self.orders and self.setting.sign(power) > 0:
             return self
-        (order, coefficient), epsilon = self._relative()
+        (order, coefficient), epsilon = self.relative()
         binomial = compose(
             epsilon, lambda k, e: e * (special.rising(power - k + 1, k) / factorial(k))
         )
         return binomial * term(coefficient**power, raised(order, power))
 
     def log(self) -> Series:
-        ((a, b, c), coefficient), epsilon = self._relative()
+        ((a, b, c), coefficient), epsilon = self.relative()
         if c:
             raise UnsupportedError("This needs a third iterated logarithm.")
         setting = self.setting

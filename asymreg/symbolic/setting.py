@@ -10,7 +10,7 @@ import operator
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import wraps
+from functools import lru_cache, wraps
 from itertools import repeat
 from typing import Any, TypeVar
 
@@ -18,7 +18,8 @@ from gmpy2 import mpq, sign
 
 from asymreg.errors import InputError, UnsupportedError
 from asymreg.symbolic.cells import Point, sample_cells
-from asymreg.symbolic.scalars import Polynomial, Ratio, Scalar, factorize, polynomial_at
+from asymreg.symbolic.polynomials import Polynomial, polynomial_at
+from asymreg.symbolic.scalars import Ratio, Scalar, factorize, scalar_at
 
 Value = TypeVar("Value")
 Signs = dict[Polynomial, int]
@@ -37,6 +38,10 @@ class NeedMoreTerms(Exception):
 
 class Inadmissible(InputError):
     """The question has no meaning at these values of the parameters."""
+
+
+class Undecided(UnsupportedError):
+    """Within one region, the answer changes where no polynomial in the parameters says."""
 
 
 class OutOfTime(UnsupportedError):
@@ -60,14 +65,16 @@ class Setting:
         self.fixed = fixed
         """On a wall, the symbols that are functions of the others."""
         self.signs: Signs = {}
+        self.given: Signs = {}
+        """The signs that the question itself fixes."""
+        self.shared: dict[Hashable, Any] = {}
+        """What the settings of one derivation tell each other."""
         self.inequalities: list[Any] = []
         """Assumptions that are not algebraic, so that their region is unknown."""
         self.compared_numerically = False
         """Whether a coefficient was found to be zero by its value, and not by its form."""
         self.signal_sums: dict[Any, Scalar] = {}
         """Each b_k that has stood for a sum over a general smooth signal, with its k."""
-        self.samples: dict[Any, Any] = {}
-        """Values for constants that are symbols here, but are known from elsewhere."""
         self.effort = 0
         """The terms handled so far: a measure of work that is the same on every machine."""
         self.is_scouting = is_scouting
@@ -75,6 +82,7 @@ class Setting:
         self._memo: dict[Hashable, Any] = {}
         self._values: dict[Ratio, Any] = {}
         self._edges: tuple[list[Point], dict[Ratio, list[Any]]] | None = None
+        self._order: dict[tuple[Scalar, Scalar], bool] = {}
         self._is_steady: dict[Polynomial, bool] = {}
 
     def remembered(self, key: Hashable, compute: Callable[[], Value]) -> Value:
@@ -91,15 +99,23 @@ class Setting:
         finally:
             self.size = before
 
-    def adopt(self, other: Setting) -> None:
-        """Assume all that another setting, at the same point, has assumed."""
+    def fresh(self, *, is_scouting: bool = False) -> Setting:
+        """A setting at the same point that assumes only what is given."""
+        other = Setting(
+            self.ring, self.point, self.fixed, 1, self.deadline, is_scouting=is_scouting
+        )
+        other.signs, other.given, other.shared = dict(self.given), self.given, self.shared
+        return other
+
+    def adopt(self, other: Setting, unless: Any) -> None:
+        """Assume what another setting has assumed, but for inequalities in the symbol `unless`."""
         for factor, side in other.signs.items():
             if not self._keeps_its_sign(factor):
                 self._assume(factor, side)
-        self.signal_sums |= {
-            b: k for b, k in other.signal_sums.items() if any(x.has(b) for x in other.inequalities)
-        }
-        self.inequalities += [each for each in other.inequalities if each not in self.inequalities]
+        for each in other.inequalities:
+            if not each.has(unless) and each not in self.inequalities:
+                self.inequalities.append(each)
+                self.signal_sums |= {b: k for b, k in other.signal_sums.items() if each.has(b)}
 
     def check_time(self) -> None:
         if time.thread_time() > self.deadline:
@@ -107,13 +123,13 @@ class Setting:
 
     def at(self, value: Scalar) -> Any:
         """A scalar's value at the point."""
-        if not isinstance(value, Ratio):
+        if type(value) is not Ratio:
             return value
         if value not in self._values:
-            bottom = polynomial_at(value.bottom, self.point)
-            if not bottom:
+            try:
+                self._values[value] = scalar_at(value, self.point)
+            except ZeroDivisionError:
                 self.sign(value)
-            self._values[value] = polynomial_at(value.top, self.point) / bottom
         return self._values[value]
 
     def sign(self, value: Scalar) -> int:
@@ -143,12 +159,14 @@ class Setting:
 
     def is_at_least(self, first: Scalar, second: Scalar) -> bool:
         """Whether first ≥ second under what has been assumed so far."""
-        if isinstance(first, Ratio) or isinstance(second, Ratio):
+        if type(first) is not Ratio and type(second) is not Ratio:
+            return bool(first >= second)
+        if (known := self._order.get((first, second))) is None:
             # A few points near the region's edges refute most cases, and are cheaper than a proof.
-            if any(map(operator.lt, self._at_edges(first), self._at_edges(second))):
-                return False
-            return first == second or self.is_positive(first - second)
-        return bool(first >= second)
+            known = self._order[first, second] = not any(
+                map(operator.lt, self._at_edges(first), self._at_edges(second))
+            ) and (first is second or self.is_positive(first - second))
+        return known
 
     def _at_edges(self, value: Scalar) -> Iterable[Any]:
         if not isinstance(value, Ratio):
@@ -158,10 +176,10 @@ class Setting:
             self._edges = [point for point in points if satisfies(point, self.signs)], {}
         points, known = self._edges
         if value not in known:
-            known[value] = [
-                polynomial_at(value.top, point) / (polynomial_at(value.bottom, point) or 1)
-                for point in points
-            ]
+            try:
+                known[value] = [scalar_at(value, point) for point in points]
+            except ZeroDivisionError:
+                known[value] = []
         return known[value]
 
     def _keeps_its_sign(self, factor: Polynomial) -> bool:
@@ -177,7 +195,7 @@ class Setting:
             others = {other: side for other, side in self.signs.items() if other != old}
             if _implies(others, old, self.signs[old]):
                 self.signs = others
-        self._edges = None
+        self._edges, self._order = None, {}
         self._is_steady = {f: True for f, steady in self._is_steady.items() if steady}
 
 
@@ -209,5 +227,6 @@ def _implies(signs: Signs, factor: Polynomial, side: int) -> bool:
     )
 
 
+@lru_cache(4096)
 def _variables(polynomial: Polynomial) -> set[int]:
     return {index for index, degree in enumerate(polynomial.degrees()) if degree > 0}

@@ -46,6 +46,8 @@ def rule_steps(rule: Rule, root: Root, sums: ModelSums) -> list[Step]:
         steps.append(Step(intro, (labels[each], EQUALS, summed, ASYMPTOTIC, expansion)))
         intro = ""
     name = f"λ_{rule.label}", to_latex(Choice(rule))
+    rival = "larger root" if rule.kind == "solve" else "lower minimum"
+    rivals = f"The dominant terms at the other orders of λ show no {rival}."
     return [
         *steps,
         Step(
@@ -56,6 +58,7 @@ def rule_steps(rule: Rule, root: Root, sums: ModelSums) -> list[Step]:
             "Solve that for λ = t/c. Inverting the whole series gives the further terms.",
             (name, ASYMPTOTIC, term_expr((root.t * sums.c**-1).terms[0])),
         ),
+        Step(" ".join([rivals, *root.sampled])),
     ]
 
 

@@ -10,18 +10,12 @@ from gmpy2 import mpq
 
 from asymreg.symbolic.coefficients import Coefficient, Monomial
 from asymreg.symbolic.expansion import as_scalar
-from asymreg.symbolic.implicit import positive_root, sum_over_roots
-from asymreg.symbolic.scalars import (
-    Ratio,
-    Scalar,
-    factorize,
-    is_integer,
-    polynomial_at,
-    to_sympy,
-)
+from asymreg.symbolic.implicit import Constant, sum_over_roots
+from asymreg.symbolic.polynomials import polynomial_at
+from asymreg.symbolic.quadrature import Computed
+from asymreg.symbolic.scalars import Ratio, Scalar, factorize, is_integer, scalar_at, to_sympy
 from asymreg.symbolic.series import Order, Term
 from asymreg.symbolic.setting import Setting
-from asymreg.symbolic.signal_sum import SignalSum
 from asymreg.symbols import n
 
 SUM_DIGITS = 50
@@ -30,6 +24,8 @@ SUM_DIGITS = 50
 _MAX_EXACT_ZETA = 30
 """Past this, SymPy's fraction for ζ(2k)/π^2k is longer than the number is useful."""
 _MAX_INTEGER, _MAX_ROOT = 10**500, 10**4
+
+_TWO_POINTS = [[mpq(1009 + k * k * j, 101 + j) for k in range(1, 10)] for j in (2, 6)]
 
 Powers = dict[Any, Scalar]
 
@@ -117,8 +113,9 @@ def _powers(setting: Setting, monomial: Monomial, rational: Scalar) -> Powers:
 
 def _evaluated(expr: Any) -> Any:
     """Let SymPy simplify what was held as it stood, and give numbers for sums that are numbers."""
-    if expr.has(SignalSum, sum_over_roots, positive_root):
-        return expr if expr.free_symbols else expr.evalf(SUM_DIGITS)
+    if expr.has(Computed, sum_over_roots):
+        decimals = {x: x.evalf(SUM_DIGITS) for x in expr.atoms(Constant)}
+        return expr.xreplace(decimals) if expr.free_symbols else expr.evalf(SUM_DIGITS)
     if isinstance(expr, sympy.zeta) and expr.args[0].is_even and expr.args[0] > _MAX_EXACT_ZETA:
         return expr.evalf(SUM_DIGITS)
     return expr.func(*expr.args) if expr.is_Function else expr
@@ -181,12 +178,11 @@ def _multiples(powers: Powers, exponent: Ratio) -> dict[Any, tuple[int, int]]:
 @lru_cache(4096)
 def _as_multiple(power: Ratio, exponent: Ratio) -> tuple[int, int] | None:
     """Whole numbers k and m with power = k·exponent + m."""
-    if power.bottom != exponent.bottom:
+    if power.below != exponent.below:
         return None
-    # Taking a multiple of the denominator off each numerator removes m.
-    bottom, lead = power.bottom, power.bottom.leading_expv()
-    left, right = (x.top * bottom.LC - bottom * x.top.get(lead, 0) for x in (power, exponent))
-    k = left.LC // right.LC
-    rest = power.top - exponent.top * k
-    m = rest.LC // bottom.LC
-    return (int(k), int(m)) if rest == bottom * m else None
+    # Two values of the parameters fix k and m, if there are any.
+    (a, x), (b, y) = ([scalar_at(z, point) for z in (power, exponent)] for point in _TWO_POINTS)
+    k = (a - b) / (x - y)
+    m = a - k * x
+    is_multiple = is_integer(k) and is_integer(m) and exponent * k + m == power
+    return (int(k), int(m)) if is_multiple else None

@@ -31,8 +31,6 @@ class _PositiveFirst:
 class _Plain(_PositiveFirst, StrPrinter):  # type: ignore[misc]
     def _print_Symbol(self, expr: Any) -> str:
         name = str(expr.name)
-        if name.startswith("kappa") and name[5:].isdigit():
-            return "κ" + name[5:].translate(_SUBSCRIPTS)
         return (
             name.translate(_SUBSCRIPTS)
             if re.fullmatch(r"[bS]\d+", name)
@@ -68,6 +66,9 @@ class _Plain(_PositiveFirst, StrPrinter):  # type: ignore[misc]
 
     def _print_Sum(self, expr: Any) -> str:
         return f"Σ({self._print(expr.function)})"
+
+    def _print_Integral(self, expr: Any) -> str:
+        return f"∫₀¹({self._print(expr.function)})dv"
 
     def _print_Add(self, expr: Any, order: Any = None) -> str:
         text = str(super()._print_Add(expr, order))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import random
 import zlib
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import mpmath
@@ -10,8 +13,11 @@ import sympy
 from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
+from asymreg.symbolic import scan
+from asymreg.symbolic.cells import points_at
 from asymreg.symbolic.scalars import Scalar, to_sympy
-from asymreg.symbolic.setting import Setting
+from asymreg.symbolic.setting import Setting, satisfies
+from asymreg.symbols import c, i, sigma, symbol
 
 if TYPE_CHECKING:
     from asymreg.symbolic.coefficients import Atom, Coefficient
@@ -19,11 +25,15 @@ if TYPE_CHECKING:
 ZERO_DIGITS = 45
 """A coefficient that is not zero by its form counts as zero if this many digits cancel."""
 _MAX_DIGITS = 5000
+_SAMPLES = 40
+_SHARES = [mpq(k, 101) for k in (2, 9, 23, 42, 61, 78, 93)]
+"""How far across its range a parameter is sampled."""
+_SCALES = [10.0**k for k in range(-6, 7)]
+"""The values sampled for c, σ and the signal's strength."""
 
 
 def value_of(coefficient: Coefficient) -> Any:
     setting, digits = coefficient.setting, 20
-    context = mpmath.MPContext()
 
     def number(scalar: Scalar) -> Any:
         value = mpq(setting.at(scalar))
@@ -35,7 +45,7 @@ def value_of(coefficient: Coefficient) -> Any:
         return context.convert(value) ** number(power)
 
     while digits <= _MAX_DIGITS:
-        context.dps = digits + 10
+        context = _context(digits + 10)
         parts = [
             number(rational) * context.fprod(factor(*each) for each in monomial)
             for monomial, rational in coefficient.terms.items()
@@ -51,6 +61,13 @@ def value_of(coefficient: Coefficient) -> Any:
     raise UnsupportedError("A coefficient is too close to zero to tell whether it is zero.")
 
 
+@lru_cache(64)
+def _context(digits: int) -> Any:
+    context = mpmath.MPContext()
+    context.dps = digits
+    return context
+
+
 def _longest_number(coefficient: Coefficient) -> int:
     """A long decimal, wherever it stands, can hide a difference for that many more digits."""
     powers = [power for monomial in coefficient.terms for _, power in monomial]
@@ -61,14 +78,49 @@ def _longest_number(coefficient: Coefficient) -> int:
     return max(x.numerator.num_digits() + x.denominator.num_digits() for x in numbers)
 
 
-def at_sample(expr: Any, setting: Setting, digits: int, keep: Any = None) -> Any:
-    """An expression at the setting's point, with an unremarkable value for each other symbol."""
-    symbols = expr.free_symbols - {keep}
-    others = {x: 1 + sympy.Rational(1 + zlib.crc32(str(x).encode()) % 1012, 1013) for x in symbols}
+def sample_values(setting: Setting, symbols: Iterable[Any]) -> dict[Any, Any]:
+    """The setting's point, and an unremarkable value for each other symbol.
+
+    That is near 1 for c and σ, so that what is assumed of them holds for their defaults.
+    """
     point = dict(zip(setting.ring.symbols, map(to_sympy, setting.point), strict=True))
-    values = others | setting.samples | point
+    spreads = {x: 1013 * (100 if x in (c, sigma) else 1) for x in symbols}
+    return {
+        x: point.get(x, 1 + sympy.Rational(1 + zlib.crc32(str(x).encode()) % 1012, spread))
+        for x, spread in spreads.items()
+    }
+
+
+def spread_values(setting: Setting, symbols: set[Any], unless: Any) -> Iterator[scan.Values]:
+    """Values for some symbols, from all over the region in which the setting's assumptions hold."""
+    assumed = [each.lhs for each in setting.inequalities if not each.has(unless)]
+    names = sorted(symbols.union(*(each.free_symbols for each in assumed)), key=str)
+    generator, seen = random.Random(0), []
+    for _ in range(_SAMPLES if symbols else 0):
+        points = points_at(
+            frozenset(setting.signs), tuple(generator.choices(_SHARES, k=len(setting.point)))
+        )
+        for point in (each for each in points if satisfies(each, setting.signs)):
+            known = dict(zip(setting.ring.symbols, map(float, point), strict=True))
+            values = {x: known.get(x, generator.choice(_SCALES)) for x in names}
+            if values not in seen and all(
+                scan.sign_at(x, unless, [0], values) > 0 for x in assumed
+            ):
+                seen.append(values)
+                yield values
+
+
+def with_sample_signal(expr: Any) -> Any:
+    """A sum over any smooth signal as one over a particular signal, of strength h2."""
+    h2 = symbol("h2")
+    return expr.xreplace({h2: h2 * sympy.exp(-i)})
+
+
+def at_sample(expr: Any, setting: Setting, digits: int) -> Any:
+    values = sample_values(setting, expr.free_symbols)
     try:
-        return expr.xreplace({x: values[x].evalf(digits + 20) for x in symbols}).evalf(digits)
+        numbers = {x: value.evalf(digits + 20) for x, value in values.items()}
+        return with_sample_signal(expr).xreplace(numbers).evalf(digits)
     except ValueError:  # mpmath's word for a pole
         return sympy.nan
 

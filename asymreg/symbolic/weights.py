@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy
 from gmpy2 import mpq
@@ -12,10 +12,10 @@ from asymreg.errors import UnsupportedError
 from asymreg.symbolic import special
 from asymreg.symbolic.coefficients import Coefficient, constant, opaque
 from asymreg.symbolic.expansion import expand, specialise
+from asymreg.symbolic.quadrature import SignalSum
 from asymreg.symbolic.scalars import Scalar, is_integer, to_sympy
 from asymreg.symbolic.series import N, Order, Series, largest, monomial
 from asymreg.symbolic.setting import Setting, remembered
-from asymreg.symbolic.signal_sum import SignalSum
 from asymreg.symbols import i, symbol
 
 
@@ -72,7 +72,7 @@ class Weight:
             return result
         factor = i ** to_sympy(power) * sympy.log(i) ** logs
         summand = sympy.Add(*(sympy.powsimp(part * factor) for part in sympy.Add.make_args(left)))
-        is_positive = not result and summand.xreplace({sympy.log(i): i}).is_nonnegative
+        is_positive = not result and is_nonnegative(summand)
         return result + opaque(
             setting, SignalSum(summand, (i, 1, sympy.oo)), 1 if is_positive else None
         )
@@ -84,6 +84,7 @@ class SmoothSignal:
 
     nu: Scalar
     c: Coefficient
+    expr: ClassVar[Any] = symbol("h2")
 
     def tail(self, setting: Setting) -> Series:
         return Series(setting, is_flat=True)
@@ -96,6 +97,11 @@ class SmoothSignal:
         sum_symbol = symbol(name) if name[1:].isdigit() else sympy.Symbol(name, positive=True)
         setting.signal_sums[sum_symbol] = k
         return opaque(setting, sum_symbol, 1) * self.c**-k
+
+
+def is_nonnegative(formula: Any) -> bool:
+    """Whether a formula in i is plainly never negative."""
+    return bool(formula.xreplace({sympy.log(i): i, symbol("h2"): i}).is_nonnegative)
 
 
 def split_weight(expr: Any) -> list[tuple[Any, Any, Weight]]:

@@ -6,7 +6,7 @@ import pytest
 import asymreg as ar
 from asymreg.language import calculus
 from asymreg.language.moments import in_moments
-from asymreg.symbolic import envelope, equations, mellin
+from asymreg.symbolic import equations, mellin, reuse
 from asymreg.symbols import nu
 
 COROLLARY = "CHI/TP ~ (2nu(nu+1)/(nu-1))^(nu/(2nu+1))"
@@ -105,11 +105,12 @@ def test_a_rounded_decimal_is_told_from_a_wrong_one(claim, is_rounded):
     assert ("rounded" in verdict.reason) == is_rounded
 
 
-def test_a_lambda_that_does_not_fall_is_still_compared_by_its_order():
+def test_a_lambda_that_does_not_fall_is_judged_by_its_limit():
     model = ar.Model(nu=2, c=1, sigma=1, signal="i^-8")
     assert ar.verify("CHI(1.1) -> 0", model).status == "refuted"
     assert ar.verify("CHI(1.1)/TP -> oo", model)
-    assert ar.verify("CHI(1.1) -> 0.8", model).status == "inconclusive"
+    assert ar.verify("CHI(1.1) -> 0.8", model).status == "refuted"
+    assert ar.verify("CHI(1.1) > 0.84", model)
 
 
 def test_outside_the_symbolic_class_the_verdict_shows_what_the_sums_do():
@@ -120,11 +121,16 @@ def test_outside_the_symbolic_class_the_verdict_shows_what_the_sums_do():
     assert "0.596347" in verdict.notes[0]
 
 
-def test_a_lower_minimum_that_the_derivation_overlooks_prevents_a_confirmation():
-    dip = "minimize n*RSS/EDF^2 - 5e9*sum(phi^9*(1-phi)^9)^2/sum(phi*(1-phi))^8"
-    model = ar.Model(nu=2, c=1, sigma=1, signal="i^-8")
-    assert ar.solve(dip, model, n=10**24).value > 1
-    assert not ar.verify("DIP -> 0", model, rules={"DIP": dip})
+def test_a_verdict_says_that_the_search_for_other_roots_was_a_sample():
+    for rule, is_sampled in (("GCV", True), ("TP", False)):
+        checks = " ".join(ar.verify(f"{rule} -> 0").checks)
+        assert (f"the roots of {rule} where" in checks) == is_sampled
+
+
+def test_a_claim_is_not_confirmed_where_another_root_takes_over():
+    rules = {"CUBIC": "solve lam^3 - n^-a*lam^2 + lam/n = n^-3"}
+    assert ar.verify("CUBIC ~ n^-2 for 1/2 < a < 3", ar.Model(nu=3), rules=rules)
+    assert ar.verify("CUBIC ~ n^-2 for 0 < a < 3", ar.Model(nu=3), rules=rules).status == "refuted"
 
 
 def test_a_claim_may_use_a_users_rule():
@@ -155,7 +161,7 @@ def test_a_claim_with_no_meaning_is_refused(claim, message):
 
 @pytest.fixture
 def fresh_caches():
-    caches = (in_moments, equations.vanishing_factors, envelope._scout)
+    caches = (in_moments, equations.vanishing_factors, reuse._run)
     for cache in caches:
         cache.cache_clear()
     yield

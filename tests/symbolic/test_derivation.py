@@ -169,15 +169,9 @@ def test_a_lambda_outside_the_theorems_range_is_expanded_and_flagged():
 @pytest.mark.parametrize(
     ("quantity", "model", "error", "message"),
     [
-        (
-            "CHI(1.1)",
-            {"nu": 2, "c": 1, "sigma": 1, "signal": "i^-8"},
-            ar.UnsupportedError,
-            "not tend to 0",
-        ),
         ("CHI(3)", {"nu": 2, "c": 1, "sigma": 1, "signal": "i^-8"}, ar.NoSolutionError, "no root"),
-        ("CHI(1.1)", {}, ar.UnsupportedError, "does not tend to 0, or no root"),
-        ("CHI(0.9)", {}, ar.UnsupportedError, "as fast as n"),
+        ("CHI(3)", {}, ar.UnsupportedError, "no root .* does not tend to 0"),
+        ("minimize RSS/(n - sum(2*phi - phi^2))", {"nu": 2}, ar.NoSolutionError, "no interior"),
         ("QO", {"nu": 2, "signal": "i^-0.5"}, ar.NoSolutionError, "no interior minimum"),
         ("minimize -RSS/EDF^2", {"nu": 2}, ar.NoSolutionError, "no interior minimum"),
         ("TP", {"nu": 2, "signal": "i"}, ar.InputError, "too rough"),

@@ -1,0 +1,168 @@
+"""Which root of its equation is a rule's λ: the largest, or the lowest interior minimum."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from asymreg.errors import AsymregError, NoSolutionError, UnsupportedError
+from asymreg.language.rules import Rule
+from asymreg.model.model import Model
+from asymreg.symbolic.balance import Balance, Crossing, plain_sign
+from asymreg.symbolic.coefficients import Coefficient
+from asymreg.symbolic.conditions import listed
+from asymreg.symbolic.contenders import proved_contenders, scanned_contenders, sought
+from asymreg.symbolic.envelope import Cancelled, Envelope, Position, Stretch, U, leading
+from asymreg.symbolic.equations import Factor, moment_expr, vanishing_factors
+from asymreg.symbolic.expansion import as_scalar
+from asymreg.symbolic.inversion import Root, invert
+from asymreg.symbolic.model_sums import ModelSums
+from asymreg.symbolic.quadrature import SignalSum
+from asymreg.symbolic.reuse import reused
+from asymreg.symbolic.scalars import to_sympy
+from asymreg.symbolic.series import Series
+from asymreg.symbolic.setting import Inadmissible, OutOfTime, Setting, Undecided
+
+_ABOVE, _THEOREM, _BELOW = (tuple(Stretch)[part] for part in (slice(2), slice(2, 3), slice(3, 5)))
+
+
+def find_root(rule: Rule, sums: ModelSums) -> Root:
+    """The series of t = cλ for a rule's deterministic version."""
+    choice = reused(_choice, sums.setting, rule, sums.model)
+    position = Position(*(as_scalar(to_sympy(x), sums.setting) for x in choice.crossing.position))
+    root = invert(sums, replace(choice.crossing, position=position))
+    return replace(root, sampled=choice.sampled, doubts=choice.doubts)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    crossing: Crossing
+    sampled: tuple[str, ...]
+    doubts: tuple[str, ...]
+
+
+def _choice(setting: Setting, rule: Rule, model: Model) -> _Choice:
+    sums = ModelSums(model, setting)
+    try:
+        return _Search(rule, sums).among(vanishing_factors(rule))
+    except Cancelled:
+        return _Search(rule, sums).among(vanishing_factors(rule, is_reduced=True))
+
+
+def _clearance(
+    setting: Setting, rule: Rule, model: Model, factor: Factor, stretches: tuple[Stretch, ...]
+) -> list[str] | None:
+    """What it took to see that some stretches hold no contender at all; None if they may."""
+    sums = ModelSums(model, setting)
+    sampled: list[str] = []
+    envelope = Envelope(sums, factor.expr)
+    with suppress(Undecided):
+        for stretch, vertex in ((x, each) for x in stretches for each in envelope.vertices(x)):
+            balance = Balance(sums, vertex)
+            found = proved_contenders(rule, balance, factor.cofactor)
+            # A few sample signals show less than the criterion's value, which can prove it for all.
+            if not found and not balance.dominant.as_expr().has(SignalSum):
+                found = scanned_contenders(rule, balance, factor.cofactor, stretch)
+            if not found or found.crossings:
+                return None
+            sampled += found.sampled
+        return sampled
+    return None
+
+
+class _Search:
+    def __init__(self, rule: Rule, sums: ModelSums) -> None:
+        self._rule, self._sums, self._setting = rule, sums, sums.setting
+        self._is_minimum = rule.kind == "minimize"
+        self._best: Crossing | None = None
+        self._sampled: list[str] = []
+
+    def among(self, factors: tuple[Factor, ...]) -> _Choice:
+        doubts = []
+        # The likeliest minimum comes first, so that its value can dismiss the others.
+        parts = (_THEOREM, _ABOVE, _BELOW) if self._is_minimum else (_ABOVE, _THEOREM, _BELOW)
+        for stretches in parts:
+            for factor in factors:
+                try:
+                    self._examine(factor, stretches)
+                except (OutOfTime, Undecided):
+                    raise
+                except (UnsupportedError, Inadmissible) as error:
+                    if not (self._is_minimum and self._best):
+                        raise
+                    doubts.append(
+                        f"A lower minimum of {self._rule.label} could not be ruled out where "
+                        f"{' or '.join(each.value for each in stretches)}. {error}"
+                    )
+            if self._best and not self._is_minimum:
+                break
+        if self._best is None:
+            raise self._no_solution()
+        return _Choice(self._best, tuple(self._sampled), tuple(doubts))
+
+    def _no_solution(self) -> AsymregError:
+        lack = f"{self._rule.label} has no {sought(self._rule)} for large n"
+        if assumed := tuple(each for each in self._setting.inequalities if not each.has(U)):
+            return UnsupportedError(
+                f"{lack} if {listed(assumed)}. Otherwise it may have one, such as a λ that does "
+                "not tend to 0: give numbers, and a signal, to see."
+            )
+        return NoSolutionError(f"{lack}, at any order of λ.")
+
+    def _examine(self, factor: Factor, stretches: tuple[Stretch, ...]) -> None:
+        rule, sums = self._rule, self._sums
+        if stretches != _THEOREM:
+            # What happens out there seldom depends on the regime.
+            sampled = reused(_clearance, self._setting, rule, sums.model, factor, stretches)
+            if sampled is not None:
+                self._sampled += sampled
+                return
+        envelope = Envelope(sums, factor.expr)
+        for stretch, vertex in ((x, each) for x in stretches for each in envelope.vertices(x)):
+            balance = Balance(sums, vertex)
+            for crossing in self._contenders(balance, factor.cofactor, stretch):
+                with suppress(Inadmissible):  # The rule has no real value at this root.
+                    if self._turns_up(crossing, balance, factor.cofactor) and self._wins(crossing):
+                        self._best = crossing
+                if not self._is_minimum:
+                    return
+
+    def _contenders(self, balance: Balance, cofactor: Any, stretch: Stretch) -> list[Crossing]:
+        found = proved_contenders(self._rule, balance, cofactor)
+        if found and not found.crossings:
+            return []
+        excess = None
+        if self._is_minimum and (best := self._best):
+            with suppress(Inadmissible):
+                excess = self._leading(lambda: self._score(balance.t, self._t(best)))
+        if excess and plain_sign(excess) > 0:
+            return []
+        found = found or scanned_contenders(self._rule, balance, cofactor, stretch, excess)
+        self._sampled += found.sampled
+        return found.crossings
+
+    def _turns_up(self, crossing: Crossing, balance: Balance, cofactor: Any) -> bool:
+        if not self._is_minimum or plain_sign(balance.dominant_of(cofactor)) == crossing.above:
+            return True
+        others = self._leading(lambda: self._sums.evaluate(cofactor, self._t(crossing)))
+        return others.sign() == crossing.above
+
+    def _wins(self, crossing: Crossing) -> bool:
+        if not (best := self._best):
+            return True
+        return self._leading(lambda: self._score(self._t(crossing), self._t(best))).sign() < 0
+
+    def _score(self, first: Series, second: Series) -> Series:
+        """What is negative if the first t is the better of two."""
+        if not self._is_minimum:
+            return second - first
+        criterion = moment_expr(self._rule.criterion)
+        return self._sums.evaluate(criterion, first) - self._sums.evaluate(criterion, second)
+
+    def _t(self, crossing: Crossing) -> Series:
+        key = crossing, self._setting.size
+        return self._setting.remembered(key, lambda: invert(self._sums, crossing).t)
+
+    def _leading(self, series: Any) -> Coefficient:
+        return leading(self._setting, series)[1]

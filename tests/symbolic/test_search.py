@@ -1,0 +1,90 @@
+"""The choice among a rule's roots, at every order of λ, held against the exact layer."""
+
+import pickle
+
+import mpmath
+import pytest
+
+import asymreg as ar
+from asymreg.symbols import n
+
+SMOOTH = ar.Model(nu=2, c=1, sigma=1, signal="i^-8")
+DIP = "minimize n*RSS/EDF^2 - 5e9*sum(phi^9*(1-phi)^9)^2/sum(phi*(1-phi))^8"
+
+
+def gap(quantity, model, derivation, size, **values):
+    exact = ar.solve(quantity, model, n=size, digits=45).value
+    return abs(mpmath.fsub(derivation.value(size, 45, **values), exact, exact=True) / exact)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        DIP,
+        "solve (sum(phi) - 2)*(sum(phi) - 3)*(sum(phi)^2 - n) = 1",
+        "solve (EDF - n/2)*(EDF - n/3)*(EDF - 1) = 1",
+        "solve (n*lam)^3 - 6*(n*lam)^2 + 11*n*lam = 5.9",
+        "minimize (n*lam)^3/3 - 3*(n*lam)^2 + 7*n*lam",
+        "minimize RSS/n + 3/(1 + lam/n) - 5/(2 + lam/n)",
+        "solve (lam*log(n))^2 + 2 = 3*lam*log(n) + 1/n",
+        "solve log(sum(phi)) = log(n)/5",
+    ],
+)
+def test_the_right_one_of_several_roots_is_derived(rule):
+    assert gap(rule, SMOOTH, ar.derive(rule, SMOOTH), 10**40) < 1e-7
+
+
+@pytest.mark.parametrize(
+    ("quantity", "model"),
+    [
+        ("CHI(1.1)", {"nu": 2, "signal": "i^-8"}),
+        ("CHI(1.3)", {"nu": 1.5, "signal": "4/(1+i^2)"}),
+        ("CHI(0.9)", {"nu": 3, "signal": "log(i+1)/i"}),
+        ("solve EDF = n - 3", {"nu": 2.5, "signal": "i^-8"}),
+        ("at(0.1, sum(phi/m2) + sum(log(1-phi))*n^2)", {"nu": 2, "signal": "i^-8"}),
+        ("at(3/n^2, sum((1-phi)*y2) + sum(log(1-phi)))", {"nu": 2, "signal": "i^-1"}),
+        ("at(3/n^2, sum(phi/i))", {"nu": 2, "signal": "i^-1"}),
+    ],
+)
+def test_the_error_falls_like_the_remainder_where_the_cutoff_is_at_an_end(quantity, model):
+    model = ar.Model(c=1.5, sigma=0.5, **model)
+    for terms in (1, 2, 3):
+        derivation = ar.derive(quantity, model, terms=terms)
+        order = derivation.remainder / derivation.expr
+        first, second = (
+            gap(quantity, model, derivation, size) / abs(order.subs(n, size).evalf())
+            for size in (10**5, 10**8)
+        )
+        assert 0.3 < first / second < 3
+    assert "hypothesis" in derivation.notes[0]
+
+
+def test_a_constant_limit_with_symbols_has_its_condition_and_its_values():
+    derivation = pickle.loads(pickle.dumps(ar.derive("CHI(1.1)", ar.Model(signal="i^-8"))))
+    model = ar.Model(nu=3, c=2, sigma=0.5, signal="i^-8")
+    assert gap("CHI(1.1)", model, derivation, 10**20, nu=3, c=2, sigma=0.5) < 1e-15
+    with pytest.raises(ar.InputError, match="does not hold"):
+        derivation.value(10**20, nu=3, sigma=5)
+
+
+def test_a_pair_of_roots_that_appears_for_some_exponents_has_its_own_regime():
+    rule = ar.Rule("solve lam^3 - n^-a*lam^2 + lam/n = n^-3")
+    derivation = ar.derive(rule, SMOOTH)
+    for a in (0.2, 0.45, 0.55, 2):
+        assert gap(rule(a=a), SMOOTH, derivation, 10**100, a=a) < 1e-9
+
+
+def test_a_minimum_that_depends_on_a_symbols_size_is_not_guessed():
+    with pytest.raises(ar.UnsupportedError, match="depends on c:"):
+        ar.derive(DIP, ar.Model(nu=2, signal="i^-8"))
+
+
+def test_a_root_that_only_touches_is_not_overlooked():
+    with pytest.raises(ar.UnsupportedError, match="too close to zero"):
+        ar.derive("solve (sum(phi) - 2)^2*(sum(phi)^2 - n) = -1", SMOOTH)
+
+
+def test_modified_gcv_below_its_range_can_still_have_a_minimum():
+    model = ar.Model(nu=1.25, signal="i^-8")
+    assert gap("MGCV(0.89)", model, ar.derive("MGCV(0.89)", model), 10**40) < 1e-7
+    assert not any("has no" in note for note in ar.derive("MGCV").notes)
