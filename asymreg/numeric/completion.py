@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import fft
 
-from asymreg.numeric.conjugate import Operator, conjugate_gradients
+from asymreg.numeric.conjugate import Operator, conjugate_gradients, form_of
 from asymreg.numeric.fourier import Damping, eigenvalues, gain, invert, tikhonov, transform
 from asymreg.numeric.penalties import Penalty
 from asymreg.numeric.toeplitz import Toeplitz
@@ -96,7 +96,9 @@ def complete(
         spread.ravel()[unknown] = values / unit
         return np.asarray(unit * _convolved(spread, share).ravel()[unknown])
 
-    step, settled = conjugate_gradients(apply, precondition, residual, objective, data.size)
+    step, settled = conjugate_gradients(
+        form_of(apply), precondition, residual, objective, data.size
+    )
     data.ravel()[unknown] += step
     return settled
 

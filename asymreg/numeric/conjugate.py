@@ -8,6 +8,11 @@ import numpy as np
 from asymreg.spectrum import Array
 
 Operator = Callable[[Array], Array]
+Form = Callable[[Array], tuple[float, Callable[[], Array]]]
+"""Given x, gives xᵀAx and a way to get Ax, which the last iteration can do without.
+
+It may fill in entries of x at which every residual is zero.
+"""
 
 SOLVED_TO_ROUNDING = 2**15
 """A grid of up to this many points is cheap enough to solve to the last digits."""
@@ -17,8 +22,20 @@ def is_small(size: int) -> bool:
     return size <= SOLVED_TO_ROUNDING
 
 
+def form_of(apply: Operator) -> Form:
+    def form(direction: Array) -> tuple[float, Callable[[], Array]]:
+        image = apply(direction)
+        return dot(direction, image), lambda: image
+
+    return form
+
+
+def dot(first: Array, second: Array) -> float:
+    return float(np.vdot(first, second).real)
+
+
 def conjugate_gradients(
-    apply: Operator, precondition: Operator, residual: Array, objective: float, size: int
+    form: Form, precondition: Operator, residual: Array, objective: float, size: int
 ) -> tuple[Array, bool]:
     """The step x that minimises objective − 2 residualᵀx + xᵀAx, and whether it settled.
 
@@ -33,16 +50,14 @@ def conjugate_gradients(
     floor, previous = 1e-14 * objective, np.inf
     for k in count(1):
         preconditioned = precondition(residual)
-        product = float(np.vdot(residual, preconditioned).real)
+        product = dot(residual, preconditioned)
         if not product > 0:
             break
         direction = preconditioned + product / previous * direction
-        image = apply(direction)
-        curvature = float(np.vdot(direction, image).real)
+        curvature, image = form(direction)
         if not curvature > 0:
             break
         step += product / curvature * direction
-        residual = residual - product / curvature * image
         gains.append(product * (product / curvature))
         objective, previous = max(objective - gains[-1], floor), product
         recent = sum(gains[2 * k // 3 :] if not small else gains[-10:])
@@ -50,4 +65,5 @@ def conjugate_gradients(
             break
         if k == most:
             return step, recent <= 1e-3 * objective
+        residual = residual - product / curvature * image()
     return step, True

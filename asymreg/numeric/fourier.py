@@ -10,7 +10,7 @@ from scipy import fft
 from asymreg.numeric.eigenvalues import Eigenvalues
 from asymreg.numeric.penalties import Penalty
 from asymreg.numeric.transfer import Shape, half_shape
-from asymreg.spectrum import Array, blocks
+from asymreg.spectrum import BLOCK, Array, blocks
 
 Damping = Callable[[Array, Array], Any]
 """Given m2 and c2, what a smoother adds to m2 in its filter's denominator: α·c2, for one."""
@@ -53,12 +53,11 @@ def _rows_in_pairs(picture: Array) -> Array:
 
 
 def invert(coefficients: Array, grid: Shape) -> Array:
-    """The inverse of `transform`, in the memory of its argument: fresh pages are slow to get."""
-    if len(grid) == 1:
-        return np.asarray(fft.irfft(coefficients, grid[0], norm="ortho"))
-    coefficients = fft.ifftn(
-        coefficients, axes=range(len(grid) - 1), norm="ortho", overwrite_x=True
-    )
+    """The inverse of `transform`. It takes over its argument's memory, as fresh pages are slow."""
+    if axes := range(len(grid) - 1):
+        coefficients = fft.ifftn(coefficients, axes=axes, norm="ortho", overwrite_x=True)
+    if not axes or coefficients.size <= BLOCK:
+        return np.asarray(fft.irfft(coefficients, grid[-1], norm="ortho"))
     # A row of the picture is shorter than a row of coefficients, so none is lost before it is read.
     picture = coefficients.ravel().view(coefficients.real.dtype)[: prod(grid)].reshape(grid)
     for rows in blocks(grid):

@@ -110,7 +110,7 @@ def _through_bins(blocks: Iterable[Terms], weights: Sequence[Weight]) -> tuple[L
             places = np.flatnonzero(np.logical_or(*sorted_out(ratio)))
             ratio[places] = np.nan
             least, most = np.fmin.reduce(ratio), np.fmax.reduce(ratio)
-        if places.size or not irregular:
+        if places.size or not irregular:  # An empty part, too, says what arrays there are.
             irregular.append(block[np.unravel_index(places, block.m2.shape)])
         if places.size < ratio.size:
             numbers = bins.numbers(ratio, least, most)
@@ -133,9 +133,9 @@ class _Bins:
     def numbers(self, ratio: Array, least: float, most: float) -> Array:
         """The bin of each ratio, which is overwritten. Its leading bits tell, once rounded."""
         self._cover(frexp(least)[1] - 1, frexp(most)[1] + 1)
-        kind = np.finfo(ratio.dtype)
-        dropped, bits = kind.nmant - _BIN_BITS, ratio.view(f"i{ratio.itemsize}")
-        bits -= (self.octaves.start + kind.maxexp - 1 << kind.nmant) - (1 << dropped - 1)
+        dropped, bits = np.finfo(ratio.dtype).nmant - _BIN_BITS, ratio.view(f"i{ratio.itemsize}")
+        lowest, half_a_bin = np.array(2.0**self.octaves.start, ratio.dtype), 1 << (dropped - 1)
+        bits -= lowest.view(bits.dtype) - half_a_bin
         bits >>= dropped
         return bits.astype(np.intp, copy=False)
 
@@ -144,9 +144,8 @@ class _Bins:
         new = range(min(start, old.start), max(stop, old.stop))
         if new != old:
             tables = np.zeros((len(self.tables), len(new) * _BINS + 1))
-            tables[:, (old.start - new.start) * _BINS :][:, : len(old) * _BINS] = self.tables[
-                :, :-1
-            ]
+            first = (old.start - new.start) * _BINS
+            tables[:, first : first + len(old) * _BINS] = self.tables[:, :-1]
             self.octaves, self.tables = new, tables
 
     def on_nodes(self) -> tuple[int, int, list[Array]]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import fft
 
-from asymreg.numeric.conjugate import conjugate_gradients
+from asymreg.numeric.conjugate import conjugate_gradients, dot, form_of
 from asymreg.numeric.fourier import Damping, gain
 from asymreg.numeric.penalties import Penalty
 from asymreg.numeric.precision import precision_for_steps
@@ -90,10 +90,10 @@ def solved_iteratively(
     waves = fft.dctn(data, norm="ortho")
     misfit, roughness = data - blur(waves), penalties * waves
     step, settled = conjugate_gradients(
-        apply,
+        form_of(apply),
         lambda residual: gains * residual,
         blur.transposed(misfit) - roughness,
-        float(np.vdot(misfit, misfit) + np.vdot(waves, roughness)),
+        dot(misfit, misfit) + dot(waves, roughness),
         data.size,
     )
     return np.asarray(fft.idctn(waves + step, norm="ortho")), settled

@@ -4,12 +4,13 @@ The pad is a strip of rows and a strip of columns, which cross in a corner. Each
 solved exactly, so what is left to iterate on is their coupling, which `planes` makes cheap.
 """
 
+from collections.abc import Callable
 from math import prod
 
 import numpy as np
 
 from asymreg.numeric.completion import bridged, unfitted
-from asymreg.numeric.conjugate import conjugate_gradients, is_small
+from asymreg.numeric.conjugate import conjugate_gradients, dot, is_small
 from asymreg.numeric.eigenvalues import Eigenvalues
 from asymreg.numeric.fourier import Damping, conjugates, gain, invert, transform
 from asymreg.numeric.penalties import Penalty
@@ -105,33 +106,37 @@ class StripSolver:
         """
         cross, objective = self.cross, 0.0
         first = -self.on_rows.solve(cross.to_rows(self._convolved(lambda rows: data[:, :, rows])))
-        from_first = cross.from_rows(first)
+        from_first, still = cross.from_rows(first), np.zeros_like(first)
 
         def misfit(rows: slice) -> Array:
             nonlocal objective
             block = from_first(rows)
             block += data[:, :, rows]
             product = self._times_share(block, rows)
-            objective += float(np.vdot(block, product))
+            objective += dot(block, product)
             return product
 
         def split(both: Array) -> tuple[Array, Array]:
-            rows, columns = np.split(both, [first.size])
+            rows, columns = both[: first.size], both[first.size :]
             return rows.reshape(first.shape), columns.reshape(-1, data.shape[2])
 
         def precondition(residual: Array) -> Array:
-            columns = self.on_columns.solve(split(residual)[1])
-            on_rows = cross.to_rows(self._convolved(cross.from_columns(columns)))
-            return np.append(-self.on_rows.solve(on_rows), columns)
+            return np.append(still, self.on_columns.solve(split(residual)[1]))
 
-        def apply(direction: Array) -> Array:
+        def form(direction: Array) -> tuple[float, Callable[[], Array]]:
             rows, columns = split(direction)
-            on_columns = cross.to_columns(self._convolved(cross.from_rows(rows)))
-            return np.append(np.zeros_like(rows), self.on_columns.times(columns) + on_columns)
+            coupled = cross.to_rows(self._convolved(cross.from_columns(columns)))
+            rows[:], alone = -self.on_rows.solve(coupled), self.on_columns.times(columns)
 
-        residual = np.append(np.zeros_like(first), -cross.to_columns(misfit))
+            def image() -> Array:
+                back = cross.to_columns(self._convolved(cross.from_rows(rows)))
+                return np.append(still, alone + back)
+
+            return dot(columns, alone) + dot(rows, coupled), image
+
+        residual = np.append(still, -cross.to_columns(misfit))
         step, settled = conjugate_gradients(
-            apply, precondition, residual, objective, prod(self.grid)
+            form, precondition, residual, objective, prod(self.grid)
         )
         rows, columns = split(step)
         return first + rows, columns, settled
