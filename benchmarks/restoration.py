@@ -64,11 +64,15 @@ def variants() -> Iterator[Case]:
     psf = ar.images.psf("disk:4")
     image = photograph((1200, 1200), psf, "free")
     gapped = np.where(np.random.default_rng(0).random(image.shape) < 0.01, np.nan, image)
+    shaken = photograph(image.shape, ar.images.psf("motion:9,30"), "free")
+    stack = photograph((25, 240, 240), ar.images.psf("gaussian:1,2,2"), "free")
     peers = [Peer("default", partial(ar.restore, image, psf))]
     works = {
         "colour": partial(ar.restore, np.dstack([image, image.T, 1 - image]), psf),
         "reflect": partial(ar.restore, image, psf, boundary="reflect"),
+        "reflect, but motion:9,30": partial(ar.restore, shaken, "motion:9,30", boundary="reflect"),
         "1% of pixels missing": partial(ar.restore, gapped, psf),
+        "but a stack of as many pixels": partial(ar.restore, stack, "gaussian:1,2,2"),
         "CHI, σ estimated": partial(ar.restore, image, psf, "CHI"),
         "a user's rule": partial(ar.restore, image, psf, "minimize RSS/(n - 1.2*sum(phi^2))^2"),
         "Double Smoothing": partial(ar.double_smooth, image, psf),
@@ -120,6 +124,7 @@ def cases() -> Iterator[Case]:
     yield periodic((256, 256), "B2", faster=1)
     yield periodic((1024, 1024), "gaussian:2")
     yield periodic((1024, 1024), "motion:31,50", "float32")
+    yield periodic((1200, 1600), "motion:9,70")
     yield periodic((1031, 1297), "B1", faster=1.5)
     yield periodic((2048, 2048), "disk:7")
     yield periodic((48, 256, 256), "gaussian:1,2,2")

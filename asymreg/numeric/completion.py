@@ -84,7 +84,6 @@ def complete(
     is_unknown = np.ones(grid, bool)
     is_unknown[frame] = False if missing is None else missing
     unknown = np.flatnonzero(is_unknown)
-
     precondition = _preconditioner(invert(share.astype(complex), grid), shape, missing, unknown)
     misfit = _convolved(data, share).ravel()
     objective, residual = float(misfit @ data.ravel()), -misfit[unknown]

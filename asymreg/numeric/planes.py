@@ -21,6 +21,7 @@ Planes = Callable[[slice], Array]
 
 _ROWS = 96
 _SIGNS = np.array([[1, 1], [1, -1]])[:, :, None, None]
+"""Plane (1, 1) has an i from each axis."""
 
 
 def _blocks(count: int) -> list[slice]:

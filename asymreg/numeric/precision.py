@@ -1,4 +1,4 @@
-"""When the transforms for a free boundary run in single precision, and in what units."""
+"""When a large picture's transforms run in single precision, and in what units."""
 
 from math import prod
 
@@ -26,8 +26,11 @@ def precision_for_steps(
 ) -> type[np.floating]:
     """For an iteration, single precision will do only if the pad's widest wave is damped enough."""
     pad = max(_NARROWEST, *(size - side for side, size in zip(shape, grid, strict=True)))
-    c2 = penalty.fourier(grid)(np.array([max(grid[0] // (2 * pad), 1) % grid[0]]), float)
-    is_mild = damping(np.ones(1), c2.flat[:1]) > _LEAST_DAMPING
+    circles = (
+        tuple(2 * pad if k == axis else 1 for k in range(len(grid))) for axis in range(len(grid))
+    )
+    c2 = np.array([penalty.fourier(circle)(slice(2), float).flat[1] for circle in circles])
+    is_mild = damping(np.ones_like(c2), c2).min() > _LEAST_DAMPING
     return precision_for(shape) if is_mild else np.float64
 
 

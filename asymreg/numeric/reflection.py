@@ -73,19 +73,16 @@ def solved_iteratively(
     The normal equations are solved in the cosine basis, preconditioned by their average over the
     PSF's mirror images, which is diagonal there.
     """
-    parts, real = (
-        cosine_parts(psf, data.shape),
-        precision_for_steps(data.shape, data.shape, penalty, damping),
-    )
+    parts = cosine_parts(psf, data.shape)
+    real = precision_for_steps(data.shape, data.shape, penalty, damping)
     blur, quick = MirroredBlur(parts), MirroredBlur(parts, real)
     m2, c2 = mirrored_power(parts), penalty.cosine(data.shape)
     penalties, gains = damping(m2, c2), gain(m2, c2, damping)
 
     def apply(step: Array) -> Array:
         unit = abs(step).max()
-        return np.asarray(
-            unit * quick.transposed(quick((step / unit).astype(real))) + penalties * step
-        )
+        twice_blurred = quick.transposed(quick((step / unit).astype(real)))
+        return np.asarray(unit * twice_blurred + penalties * step)
 
     waves = fft.dctn(data, norm="ortho")
     misfit, roughness = data - blur(waves), penalties * waves

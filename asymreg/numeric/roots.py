@@ -41,9 +41,10 @@ def _interpolant(grid: Array, values: Array, k: int) -> Function | None:
     around = values[max(k + 1 - ORDER // 2, 0) : k + 1 + ORDER // 2]
     if len(around) < ORDER:
         return None
-    coefficients = (around @ lagrange_coefficients()).tolist()
+    with np.errstate(all="ignore"):
+        coefficients = (around @ lagrange_coefficients()).tolist()
     # In Lagrange's remainder the next derivative is taken to be no larger than the last.
-    if not _REMAINDER * abs(coefficients[0]) <= _TOLERANCE * abs(coefficients[-2]):
+    if not _REMAINDER * abs(coefficients[0]) < _TOLERANCE * abs(coefficients[-2]):
         return None
     middle, step = float(grid[k] + grid[k + 1]) / 2, float(grid[k + 1] - grid[k])
     return lambda x: reduce(lambda total, c: total * (x - middle) / step + c, coefficients)

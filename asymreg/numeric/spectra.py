@@ -49,14 +49,15 @@ class FourierTerms:
 
     def blocks(self) -> Iterator[Terms]:
         """Rows k and −k together, and as channels if their eigenvalues are alike."""
-        first, *others = self.eigenvalues.grid
-        heights, widths = conjugates(first), np.ones(())
-        if others:
-            # Each pair has two rows, though at either end they are the same row.
-            heights, widths = heights / 2, conjugates(others[-1])
+        grid = self.eigenvalues.grid
+        count_across = conjugates(grid[-1])
         for rows, _, m2, c2 in self.eigenvalues.pairs(self.real):
             count = np.empty(m2.shape)
-            np.multiply(heights[rows[0]].reshape(-1, *[1] * len(others)), widths, out=count)
+            if len(grid) == 1:
+                count[0] = count_across[rows[0]]
+            else:
+                count[...] = count_across
+                count[:, 2 * rows[0] % grid[0] == 0] /= 2  # These rows are their own opposites.
             y2 = self.y2.take(rows, axis=1).reshape(-1, *m2.shape)
             h2 = None if self.h2 is None else self.h2.take(rows, axis=1).reshape(y2.shape)
             c2 = c2 if len(c2) == len(m2) else np.broadcast_to(c2, m2.shape)

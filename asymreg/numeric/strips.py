@@ -86,11 +86,12 @@ class StripSolver:
             data[-np.arange(rows.start, rows.stop)], data[rows] = pairs[::-1]
         del planes
         data = invert(data, self.grid)[self.frame]
-        scene = np.multiply(data, unit / 2, dtype=float)
+        scene = np.multiply(data, unit / 2, dtype=float)  # The planes were of twice the picture.
         scene += centre
         return scene, settled
 
     def _times_share(self, planes: Array, rows: slice) -> Array:
+        """R, in these rows of the planes. Its odd part takes each plane to the opposite one."""
         product: Array = planes * self.share[0, rows]
         if len(self.share) == 2:
             product += planes[::-1, ::-1] * self.share[1, rows]

@@ -74,21 +74,15 @@ class Transfer:
         self.mirrored = _is_even(kernel, 0)
         """Whether rows k and −k are alike."""
         self.is_real = _is_even(kernel, None)
-        by_rows = _is_thin(len(kernel), self.shape)
         self.waves: Array | None = None
-        if by_rows:
-            after, before = kernel[len(kernel) // 2 :], kernel[len(kernel) // 2 :: -1]
-            wave, kernel = waves(grid[0], len(after)), after + before
-            wave = np.concatenate([wave, wave[(grid[0] - 1) // 2 : 0 : -1].conj()])
-            self.waves, kernel[0] = wave.real, after[0]
-            if not self.mirrored:
-                self.waves = np.hstack([wave.real, wave.imag[:, 1:]])
-                kernel = np.concatenate([kernel, (before - after)[1:]])
+        reach = len(kernel) // 2
+        if by_rows := _is_thin(len(kernel), self.shape):
+            self.waves, kernel = _as_product(kernel, grid[0], self.mirrored)
         for axis in reversed(range(by_rows, len(grid))):
             transform = fft.rfft if axis == len(grid) - 1 else fft.fft
             kernel = transform(_wrapped(kernel, axis, grid[axis]), axis=axis)
         if by_rows:
-            kernel[len(after) :] *= 1j
+            kernel[reach + 1 :] *= 1j
         self.values = np.ascontiguousarray(kernel.real if self.is_real else kernel)
 
     def __getitem__(self, rows: slice | Array) -> Array:
@@ -98,6 +92,17 @@ class Transfer:
         values = waves.reshape(-1, taps) @ self.values.reshape(taps, -1).view(float)
         shape = (*waves.shape[:-1], *self.shape[1:])
         return np.asarray(values.view(self.values.dtype).reshape(shape))
+
+
+def _as_product(kernel: Array, size: int, mirrored: bool) -> tuple[Array, Array]:
+    """Cosines and then sines at each frequency, and the sums of a kernel's rows that they take."""
+    after, before = kernel[len(kernel) // 2 :], kernel[len(kernel) // 2 :: -1]
+    wave = waves(size, len(after))
+    wave, even = np.concatenate([wave, wave[(size - 1) // 2 : 0 : -1].conj()]), after + before
+    even[0] = after[0]
+    if mirrored:
+        return wave.real, even
+    return np.hstack([wave.real, wave.imag[:, 1:]]), np.concatenate([even, (before - after)[1:]])
 
 
 def _is_thin(taps: int, shape: Shape) -> bool:
