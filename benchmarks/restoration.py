@@ -13,6 +13,9 @@ from sklearn.linear_model import RidgeCV
 import asymreg as ar
 from benchmarks.timing import Case, Peer
 
+IRREGULAR = np.random.default_rng(0).random((15, 15))
+"""A PSF with no symmetry, as a measured one has none."""
+
 
 def photograph(shape: tuple[int, ...], psf: np.ndarray, boundary: str) -> np.ndarray:
     """A mirrored tiling of a photograph in 0…1, blurred, with noise of two grey levels."""
@@ -31,7 +34,7 @@ def fft_pair(image: np.ndarray) -> np.ndarray:
 
 def periodic(shape: tuple[int, ...], blur: str, dtype: str = "float64", faster: float = 2) -> Case:
     """GCV chooses α in our time; the peers are given it."""
-    psf = ar.images.psf(blur).astype(dtype)
+    psf = ar.images.psf(IRREGULAR if blur == "irregular" else blur).astype(dtype)
     image = photograph(shape, psf, "periodic").astype(dtype)
     peers = [Peer("wiener", partial(wiener, image, psf, 0.01, clip=False), faster=faster)]
     if faster > 1:
@@ -124,7 +127,7 @@ def cases() -> Iterator[Case]:
     yield periodic((256, 256), "B2", faster=1)
     yield periodic((1024, 1024), "gaussian:2")
     yield periodic((1024, 1024), "motion:31,50", "float32")
-    yield periodic((1200, 1600), "motion:9,70")
+    yield periodic((1200, 1600), "irregular")
     yield periodic((1031, 1297), "B1", faster=1.5)
     yield periodic((2048, 2048), "disk:7")
     yield periodic((48, 256, 256), "gaussian:1,2,2")
