@@ -27,8 +27,13 @@ UNIT = gmpy2.mpfr(1)
 @contextmanager
 def working(bits: int) -> Iterator[None]:
     """Compute with `bits` of precision, letting infinities and NaNs pass silently."""
-    with gmpy2.context(precision=bits), np.errstate(all="ignore"):
+    with at_precision(bits), np.errstate(all="ignore"):
         yield
+
+
+def at_precision(bits: int) -> Any:
+    """A change of precision alone, which is all that is needed within `working`, and is quicker."""
+    return gmpy2.context(precision=bits)
 
 
 def precision() -> int:
@@ -79,8 +84,8 @@ def size_of(values: Any) -> Any:
 
 def plus(a: Any, b: Any) -> Any:
     """log₂(2^a + 2^b)."""
-    if type(a) is float and type(b) is float and a != b:
-        return max(a, b) + math.log2(1 + 2.0 ** -abs(a - b))
+    if type(a) is float and type(b) is float:
+        return a + 1 if a == b else (a if a > b else b) + math.log2(1 + 2.0 ** -abs(a - b))
     return np.logaddexp2(a, b)
 
 
@@ -104,7 +109,7 @@ class Ball:
     @property
     def known_bits(self) -> Any:
         """How many leading bits are right. It is NaN for an exact zero and for a NaN."""
-        return np.subtract(self.size - 1, self.noise)
+        return self.size - 1 - self.noise
 
     @property
     def has_sign(self) -> Any:

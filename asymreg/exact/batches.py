@@ -35,6 +35,7 @@ class Batch:
     ) -> None:
         self._form, self._slots, self._lam = form, slots, lam
         self._summands = [form.summands[k] for k in slots]
+        self._degree = max(abs(float(summand.degree)) for summand in self._summands)
         self._laws = self._as_laws() if closed else []
         landmarks = [cutoff] if closed else [*form.landmarks, cutoff]
         waves = [summand.wave for summand in self._summands]
@@ -44,7 +45,7 @@ class Batch:
         self._known = [[next(unused)] for unused in self._unused]
 
         # Within this reach the series converge quickly, and an integral's error at most doubles.
-        rates = [s.degree for s in self._summands] + [law.alpha - law.d for law in self._laws]
+        rates = [self._degree, *(law.alpha - law.d for law in self._laws)]
         can_move = not form.weights_hold_lam and not any(s.r for s in self._summands)
         self.reach = min(_NEARBY, 0.5 / (1 + float(max(map(abs, rates))))) * can_move
         """The ε up to which the series hold."""
@@ -87,10 +88,10 @@ class Batch:
         rule, step = self._rule, lam.mid - self._lam
         epsilon = abs(step / self._lam)
         drift = -float(lam.known_bits) + (10 if self._form.weights_hold_lam else 0)
-        sums = {}
+        sums, most = {}, _terms_needed(self._degree, epsilon, bits + 8)
         for row, summand in enumerate(self._summands):
             degree, known = abs(float(summand.degree)), self._known[row]
-            needed = _terms_needed(degree, epsilon, bits + 8)
+            needed = most if degree else 1
             known += islice(self._unused[row], max(needed - len(known), 0))
             total = known[needed - 1]
             for coefficient in known[: needed - 1][::-1]:

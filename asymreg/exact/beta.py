@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import gmpy2
 import numpy as np
 
-from asymreg.exact.balls import UNIT, Ball, plus, precision, real, reals, size_of, working
+from asymreg.exact.balls import UNIT, Ball, at_precision, plus, precision, real, reals, size_of
 from asymreg.exact.landmarks import Landmark
 from asymreg.exact.sampling import GUARD, Points, Reals, raised
 
@@ -53,7 +53,7 @@ class Law(NamedTuple):
     def integral(self, low: Any, high: Any) -> Ball:
         """From log i = `low` to `high`, which may be infinite, to all but the guard bits."""
         bits, alpha, d, log_t = precision() - GUARD + 8, self.alpha, self.d, gmpy2.log(self.t)
-        with gmpy2.context(precision=_polynomial(d, bits).precision):
+        with at_precision(_polynomial(d, bits).precision):
             start, stop = sorted([log_t + self.b * low, log_t + self.b * high])
             level, parts = -alpha * log_t, []
             if start < 0:
@@ -101,7 +101,7 @@ def _polynomial(d: Any, bits: int) -> _Polynomial:
     while True:
         # P is about 2^−d or more, and its coefficients are no larger than the Taylor series' are.
         size = math.comb(top + int(d) + 1, top).bit_length()
-        with working(bits + GUARD + size + int(d)):
+        with at_precision(bits + GUARD + size + int(d)):
             chebyshev, backward = gmpy2.mpz(-4) ** top // 2, [real(0)]
             for k in range(top, -1, -1):
                 backward.append((chebyshev - (k + 1) * backward[-1]) / (k + d))

@@ -159,6 +159,7 @@ def product(factors: Factors) -> Node:
     return total
 
 
+@lru_cache(maxsize=1024)
 def slope_of(factors: Factors) -> Any:
     """The a for which a product's plain powers of i come to i^a, as an `mpq`."""
     powers = (

@@ -11,7 +11,7 @@ import gmpy2
 
 from asymreg.display import Displayed
 from asymreg.errors import InputError, UnsupportedError
-from asymreg.exact.balls import BALLS, Ball, plus, working
+from asymreg.exact.balls import BALLS, Ball, at_precision, plus, working
 from asymreg.exact.integral import Series
 from asymreg.exact.landmarks import landmarks_of
 from asymreg.exact.laws import as_laws
@@ -120,10 +120,10 @@ def _is_sum(node: Node) -> bool:
 @lru_cache(maxsize=256)
 def infinite_sum(summand: Node, bits: int) -> Ball:
     """Σ over i = 1…∞ of a formula in i alone."""
-    with working(bits + GUARD):
+    with at_precision(bits + GUARD):
         total = _sum_of_laws(summand, bits)
         # Laws that cancel much are better subtracted term by term.
-        return total if total and total.size - total.noise > bits / 2 else _any_sum(summand, bits)
+        return total if total and total.known_bits > bits / 2 else _any_sum(summand, bits)
 
 
 def _any_sum(summand: Node, bits: int) -> Ball:

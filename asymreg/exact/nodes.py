@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import gmpy2
 import numpy as np
 
-from asymreg.exact.balls import UNIT, each, precision, real
+from asymreg.exact.balls import UNIT, each, precision, real, reals
 from asymreg.exact.sampling import Points, Reals
 from asymreg.exact.weights import clenshaw_curtis
 
@@ -24,31 +24,29 @@ class Indices(Points):
         self._kept = min(count, _KEPT_TERMS)
         self._others = self[self._kept :]
 
-    def _raised(self, exponent: Fraction) -> Any:
+    def raised(self, exponent: Fraction) -> Any:
         first = _first_powers(self._kept, exponent, precision())
         return np.concatenate([first, self._others.power(exponent)]) if len(self._others) else first
 
 
 @lru_cache(maxsize=128)
 def _first_powers(count: int, exponent: Fraction, bits: int) -> Any:
-    if exponent.denominator == 1:
-        return Points(range(1, count + 1), logs=False).power(exponent)
-    # Only a prime needs an exponential.
+    """Only the primes are raised. Every other power is a product of two before it."""
     primes, divisors = _sieve(count, bits)
-    at_primes, powers = map(gmpy2.exp, primes * real(exponent)), [real(0), UNIT]
+    at_primes, powers = iter(primes.raised(exponent).tolist()), [UNIT, UNIT]
     for i, divisor in enumerate(divisors, 2):
         powers.append(powers[divisor] * powers[i // divisor] if divisor else next(at_primes))
     return np.fromiter(powers[1:], dtype=object)
 
 
 @lru_cache(maxsize=128)
-def _sieve(count: int, bits: int) -> tuple[Reals, list[int]]:
-    """The logarithms of the primes, and for each of 2…count a divisor, or 0 if it is a prime."""
+def _sieve(count: int, bits: int) -> tuple[Points, list[int]]:
+    """The primes, and for each of 2…count a divisor, or 0 if it is a prime."""
     divisors = np.zeros(count + 1, dtype=int)
     for k in range(2, math.isqrt(count) + 1):
         divisors[k * k :: k] = k
     primes = np.flatnonzero(divisors == 0)[2:]
-    return each(gmpy2.log, primes.astype(object)), divisors[2:].tolist()
+    return Points(reals(primes), logs=False), divisors[2:].tolist()
 
 
 class Span(NamedTuple):
@@ -77,7 +75,7 @@ class Nodes(Points):
         parts = [_offsets(*span[1:], self._bits) + span.centre for span in self._spans]
         return np.concatenate(parts)
 
-    def _raised(self, exponent: Fraction) -> Any:
+    def raised(self, exponent: Fraction) -> Any:
         a = real(exponent)
         return np.concatenate(
             [

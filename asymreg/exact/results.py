@@ -42,8 +42,7 @@ def settled(compute: Callable[[int], Ball], bits: int, most: int) -> Ball:
     extra = 0
     while True:
         ball = compute(bits + SPARE_BITS + extra)
-        with working(53):
-            known = float(ball.known_bits)
+        known = float(ball.size) - 1 - float(ball.noise)
         if known >= bits or extra >= most or ball.noise == -math.inf:
             return ball
         if math.isnan(ball.size) and extra and ball.noise != math.inf:
@@ -61,8 +60,7 @@ def estimate(
     ball = settled(compute, bits, bits_for(spare_digits))
     if not gmpy2.is_finite(ball.mid) or not ball.noise < math.inf:
         raise InputError(f"{to_text(what)} has no finite real value here.")
-    with working(bits + SPARE_BITS):
-        value = +ball.mid
+    value = gmpy2.mpfr(ball.mid, bits + SPARE_BITS)
     with working(53):
         bound = gmpy2.exp2(float(ball.noise)) + abs(value - ball.mid)
         if not ball.has_sign:

@@ -66,10 +66,11 @@ class Points:
 
     def power(self, exponent: Fraction) -> Any:
         if exponent not in self._powers:
-            self._powers[exponent] = self._raised(exponent)
+            self._powers[exponent] = self.raised(exponent)
         return self._powers[exponent]
 
-    def _raised(self, exponent: Fraction) -> Any:
+    def raised(self, exponent: Fraction) -> Any:
+        """i^exponent, which `power` keeps and this does not."""
         if exponent.denominator == 1 and not self.are_logs:
             return reals(self.given) ** int(exponent)
         return each(gmpy2.exp, self.u * real(exponent))

@@ -7,7 +7,7 @@ from typing import Any
 import gmpy2
 import numpy as np
 
-from asymreg.exact.balls import BALLS, Ball, working
+from asymreg.exact.balls import BALLS, Ball, at_precision, working
 from asymreg.exact.batches import Batch
 from asymreg.exact.beta import MAX_DEGREE
 from asymreg.exact.factors import pure_power
@@ -27,7 +27,7 @@ def combine(
     def lookup(leaf: Node) -> Ball:
         return sums[leaf.index] if isinstance(leaf, Slot) else lam()
 
-    with working(bits + GUARD + form.problem.n.bit_length()):
+    with at_precision(bits + GUARD + form.problem.n.bit_length()):
         value: Ball = evaluate(form.formula, BALLS, lookup)
     return value
 
@@ -56,7 +56,7 @@ class Evaluator:
             sums: dict[int, Ball] = {}
             for batch in self._batches:
                 sums |= batch.at(ball, self._bits, coarse=bool(self._coarse))
-        return combine(self._form, lambda: ball, sums, self._bits)
+            return combine(self._form, lambda: ball, sums, self._bits)
 
     def _lay_out(self, lam: Any) -> None:
         problem, log_lam = self._problem, float(gmpy2.log(lam))

@@ -6,7 +6,7 @@ floats and with a fixed rule.
 
 import math
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import gmpy2
@@ -89,6 +89,7 @@ class _RoughSums:
         self._slopes, self._degrees, self._lam_powers = np.array(exponents, dtype=float).T[
             ..., None
         ]
+        self._bases = {b for s in form.summands for b, _ in s.factors if not isinstance(b, Power)}
         self._edges: list[float] = []
         if head < problem.n:
             low, high = math.log(head + 0.5), math.log(2 * problem.n + 1) - math.log(2)
@@ -133,17 +134,17 @@ class _RoughSums:
         log_over_psi = np.maximum(excess, 0) + np.log1p(np.exp(-np.minimum(np.abs(excess), 700)))
         logs = self._slopes[..., None] * u - self._degrees[..., None] * log_over_psi + log_measure
 
-        @cache
-        def log_of(base: Node) -> tuple[Floats, Any]:
-            return logarithms(((base, Fraction(1)),), u, column if form.weights_hold_lam else None)
-
+        of_bases = {
+            base: logarithms(((base, Fraction(1)),), u, column if form.weights_hold_lam else None)
+            for base in self._bases
+        }
         signs = []
         for row, (_, factors, _, _, r) in zip(logs, form.summands, strict=True):
             signs.append((-1.0) ** r)
             for base, exponent in factors:
                 if not isinstance(base, Power):
-                    row += float(exponent) * log_of(base)[0]
-                    signs[-1] = signs[-1] * log_of(base)[1] ** float(exponent)
+                    row += float(exponent) * of_bases[base][0]
+                    signs[-1] = signs[-1] * of_bases[base][1] ** float(exponent)
             if r:
                 row += r * np.where(excess < -30, excess, np.log(log_over_psi))
         top = logs.max(axis=2)
