@@ -1,5 +1,7 @@
 """Many small Toeplitz matrices at once, and their exact inverses."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import fft
 
@@ -25,11 +27,16 @@ class Toeplitz:
         self.length = fft.next_fast_len(2 * self.size - 1)
         # The columns are known only to rounding, which must not make a matrix indefinite.
         columns[0] += 1e-12 * columns[0].real + 1e-15 * columns[0].real.max()
-        self.circulant = 2 * self._padded(columns).real - columns[0].real
+        self.columns = columns
         forward, error = _levinson(columns)
         backward = np.zeros_like(forward)
         backward[1:] = forward[:0:-1].conj()
         self.factors = [self._padded(each * error**-0.5) for each in (forward, backward)]
+
+    @cached_property
+    def circulant(self) -> Array:
+        """The eigenvalues of a circulant matrix that has this one as its corner."""
+        return np.asarray(2 * self._padded(self.columns).real - self.columns[0].real)
 
     def times(self, values: Array) -> Array:
         return self._cut(self.circulant * self._padded(values))
