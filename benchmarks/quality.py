@@ -14,26 +14,17 @@ from scipy import ndimage, optimize
 import asymreg as ar
 from asymreg.images import SCENES, degrade, psnr, scene
 
-SIDE = 256
 PHOTOGRAPHS = {
-    "development": {
-        "skimage.data": "camera.png astronaut.png coffee.png brick.png moon.png coins.png "
-        "gravel.png retina.jpg",
-        "sklearn.datasets.images": "china.jpg",
-    },
-    "held-out": {
-        "skimage.data": "chelsea.png rocket.jpg motorcycle_left.png grass.png ihc.png "
-        "hubble_deep_field.jpg",
-        "sklearn.datasets.images": "flower.jpg",
-        "matplotlib": "mpl-data/sample_data/grace_hopper.jpg",
-    },
+    "skimage.data": "chelsea.png rocket.jpg motorcycle_left.png grass.png ihc.png "
+    "hubble_deep_field.jpg",
+    "sklearn.datasets.images": "flower.jpg",
+    "matplotlib": "mpl-data/sample_data/grace_hopper.jpg",
 }
-BLURS = ("gaussian:{1}", "gaussian:{3}", "disk:{2}", "disk:{5}", "motion:{9},0", "motion:{19},60")
-"""The length in braces is the one that a wrong PSF overstates."""
-UNSEEN_BLURS = (
-    "gaussian:{0.75}", "gaussian:{4}", "disk:{1.8}", "disk:{7}", "motion:{11},45", "motion:{21},100"
-)  # fmt: skip
-"""No constant of `auto` was fitted to these."""
+BLURS = {"gaussian:{}": (0.8, 4), "disk:{}": (1.8, 8), "motion:{},{}": (5, 25)}
+"""The range of each blur's size, which is the number that a wrong PSF overstates."""
+SIDES = (128, 192, 256, 256)
+WIDEST = 1000
+"""A wider photograph is shrunk to this, so that it is sharp from one pixel to the next."""
 
 
 def jpeg(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -60,23 +51,24 @@ NOISES = {
 """Each kind of noise, and how many times too wide the PSF is that the restoration is given."""
 
 
-def blur(form: str, stretch: float = 1) -> str:
-    before, length, after = form.replace("}", "{").split("{")
-    return f"{before}{float(length) * stretch:g}{after}"
+def photographs(folder: Path | None = None) -> Iterator[np.ndarray]:
+    """Those in a folder, or else those that come with the development tools; in grey."""
+    bundled = (files(each) / name for each, names in PHOTOGRAPHS.items() for name in names.split())
+    for path in sorted(folder.iterdir()) if folder else bundled:
+        with path.open("rb") as file:
+            picture = Image.open(file).convert("L")
+        picture.thumbnail((WIDEST, WIDEST), Image.Resampling.LANCZOS)
+        yield np.array(picture, float)
 
 
-def photographs(group: str) -> Iterator[np.ndarray]:
-    for package, names in PHOTOGRAPHS[group].items():
-        for name in names.split():
-            with (files(package) / name).open("rb") as file:
-                yield np.array(Image.open(file).convert("L"), float)
-
-
-def blurred_crop(photograph: np.ndarray, psf: str) -> tuple[np.ndarray, np.ndarray]:
-    """The middle of a photograph: blurred by what lay round it too, and sharp."""
+def blurred_crop(
+    photograph: np.ndarray, psf: str, side: int = 256, place: Sequence[float] = (0.5, 0.5)
+) -> tuple[np.ndarray, np.ndarray]:
+    """A part of a photograph: blurred by what lay round it too, and sharp."""
     whole = degrade(photograph, psf, boundary="free")
-    middle = tuple(slice((size - SIDE) // 2, (size + SIDE) // 2) for size in whole.image.shape)
-    return whole.image[middle], whole.truth[middle]
+    corner = (np.multiply(place, np.subtract(whole.image.shape, side).clip(0))).astype(int)
+    part = tuple(slice(first, first + side) for first in corner)
+    return whole.image[part], whole.truth[part]
 
 
 def greatest(score: Callable[..., float], *start: float) -> float:
@@ -111,31 +103,33 @@ def show(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         )
 
 
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
 @click.group(help=__doc__)
 def main() -> None:
     pass
 
 
 @main.command()
-@click.argument("group", type=click.Choice(list(PHOTOGRAPHS)), default="held-out")
-@click.option("--unseen", is_flag=True, help="Use blurs to which nothing was fitted.")
-def auto(group: str, unseen: bool) -> None:
-    """The gain in dB over the blurred input, for each kind of noise."""
-    forms = UNSEEN_BLURS if unseen else BLURS
-    crops = [
-        (form, *blurred_crop(each, blur(form))) for each in photographs(group) for form in forms
-    ]
+@click.argument("folder", type=FOLDER, required=False)
+@click.option("--seed", default=0, help="Draws the crops, the blurs' sizes and the noise.")
+def auto(folder: Path | None, seed: int) -> None:
+    """The gain in dB over the blurred input, for each kind of noise, on a folder's photographs."""
+    rng, pictures = np.random.default_rng(seed), list(photographs(folder))
+
+    def case(name: str, photograph: np.ndarray, form: str) -> list[float]:
+        noisy, stretch = NOISES[name]
+        size, angle = np.exp(rng.uniform(*np.log(BLURS[form]))), rng.integers(12) * 15
+        psf, given = (form.format(round(size * by, 2), angle) for by in (1, stretch))
+        clean, truth = blurred_crop(photograph, psf, rng.choice(SIDES), rng.random(2))
+        return scores(noisy(clean, rng), given, lambda f: psnr(f, truth, 255))
 
     def row(name: str) -> list[object]:
-        (noisy, stretch), rng = NOISES[name], np.random.default_rng(0)
-        table = np.array(
-            [
-                scores(noisy(clean, rng), blur(form, stretch), lambda f, t=truth: psnr(f, t, 255))
-                for form, clean, truth in crops
-            ]
-        )
+        table = np.array([case(name, *each) for each in product(pictures, BLURS)])
         plain, ours, best = (table[:, 1:] - table[:, :1]).T
         worse = f"{(ours < 0).sum()} of {len(ours)}"
+        worse += f" ({hopeless} at every α)" if (hopeless := (best < 0).sum()) else ""
         return [
             name,
             np.nanmean(plain),
@@ -158,7 +152,7 @@ def shifted_psnr(image: np.ndarray, sharp: np.ndarray) -> float:
 
 
 @main.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", type=FOLDER)
 def shake(folder: Path) -> None:
     """Mean PSNR on real camera shake: .npz files with arrays `blurred`, `psf` and `sharp`."""
     cases = [dict(np.load(path)) for path in sorted(folder.glob("*.npz"))]
@@ -173,8 +167,8 @@ def shake(folder: Path) -> None:
 
 
 def subjects() -> dict[str, list[np.ndarray]]:
-    """The paper's scenes, and the middles of the held-out photographs at the same size."""
-    crops = [blurred_crop(each, "box:1")[1][64:-64, 64:-64] for each in photographs("held-out")]
+    """The paper's scenes, and the middles of some photographs at the same size."""
+    crops = [blurred_crop(each, "box:1", 128)[1] for each in photographs()]
     return {name: [scene(name)] for name in SCENES} | {"photographs": crops}
 
 

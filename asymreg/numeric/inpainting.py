@@ -1,7 +1,5 @@
 """A first guess at missing pixels."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from asymreg.spectrum import Array
@@ -16,7 +14,7 @@ def filled(picture: Array, missing: Array) -> Array:
 
 def _averaged(total: Array, weight: Array) -> Array:
     """Local means total/weight, taken from a grid half as fine wherever the weight is small."""
-    total, weight = smoothed(total), smoothed(weight)
+    total, weight = _smoothed(total), _smoothed(weight)
     if weight.min() > 0.25 or max(total.shape) <= 2:
         return np.asarray(total / weight)
     every_other = (slice(None, None, 2),) * total.ndim
@@ -24,12 +22,12 @@ def _averaged(total: Array, weight: Array) -> Array:
     for axis, side in enumerate(total.shape):
         coarse = coarse.take(np.arange(side) // 2, axis)
     lack = (0.25 - weight).clip(min=0)
-    return np.asarray((total + lack * smoothed(coarse)) / (weight + lack))
+    return np.asarray((total + lack * _smoothed(coarse)) / (weight + lack))
 
 
-def smoothed(array: Array, axes: Iterable[int] | None = None) -> Array:
-    """The mask (1, 2, 1)/4 along these axes or all, with the edges repeated."""
-    for axis in range(array.ndim) if axes is None else axes:
+def _smoothed(array: Array) -> Array:
+    """The mask (1, 2, 1)/4 along each axis, with the edges repeated."""
+    for axis in range(array.ndim):
         lines = np.moveaxis(array, axis, 0)
         total = 2 * lines
         total[1:] += lines[:-1]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from asymreg.errors import InputError
+from asymreg.numeric.boxes import box_sides
 from asymreg.numeric.fourier import eigenvalues, invert
 from asymreg.numeric.frames import Frame, as_frame
 from asymreg.numeric.penalties import Penalty
@@ -36,7 +37,7 @@ class NoiseSample:
     @classmethod
     def of(cls, frame: Frame) -> "NoiseSample":
         shape = frame.channels.shape[1:]
-        sides = _sides(shape, max(SAMPLE // len(frame.channels), _DENSE))
+        sides = box_sides(shape, max(SAMPLE // len(frame.channels), _DENSE))
         spans = [_spans(size, side) for size, side in zip(shape, sides, strict=True)]
         tiles = [channel[where].copy() for channel in frame.channels for where in product(*spans)]
         return cls(tiles, frame.psf)
@@ -49,7 +50,7 @@ class NoiseSample:
         # Gaps call for smaller neighbourhoods, but in tiny ones the scene would pass for noise.
         fewest = max(2, min(most, _FEWEST))
         while most >= fewest:
-            sides = _sides(tuple(ceil(size / 2) for size in self.tiles[0].shape), most)
+            sides = box_sides(tuple(ceil(size / 2) for size in self.tiles[0].shape), most)
             leaks, masks = _masks(self.psf, sides)
             squares, count, unit = _responses(self.tiles, sides, masks)
             if leaks.size and count >= max(4 * most, self.tiles[0].size / 100):
@@ -90,15 +91,6 @@ def required(sigma: float) -> float:
             "The image has too few whole neighbourhoods to estimate noise: give sigma."
         )
     return sigma
-
-
-def _sides(limits: Shape, volume: int) -> Shape:
-    """The sides of a box, as near a cube as the limits allow, of at most this volume."""
-    sides = list(limits)
-    for done, axis in enumerate(sorted(range(len(limits)), key=limits.__getitem__)):
-        sides[axis] = min(limits[axis], int(volume ** (1 / (len(limits) - done)) + 1e-9))
-        volume //= sides[axis]
-    return tuple(sides)
 
 
 def _spans(size: int, side: int) -> list[slice]:

@@ -11,7 +11,7 @@ from asymreg.display import Plotted
 from asymreg.errors import InputError
 from asymreg.language.quantities import NamedRules
 from asymreg.language.rules import Rule
-from asymreg.numeric.automatic import automatic_alpha, closest_alpha
+from asymreg.numeric.automatic.rule import automatic_alpha
 from asymreg.numeric.boundaries import BOUNDARIES, Setting
 from asymreg.numeric.choice import Search, find_alpha, search_for
 from asymreg.numeric.completion import frame_of
@@ -117,20 +117,13 @@ class Deblurring:
         setting = replace(setting, channels=np.stack(guesses))
         if not self.frame.is_constant:
             pilot = replace(setting, penalty=LAPLACIAN, truth=None)
-            analysis = BOUNDARIES["periodic" if self.boundary == "periodic" else "free"](pilot)
-            alpha, _ = automatic_alpha(analysis.terms, tapered=analysis.tapered)
+            boundary = "periodic" if self.boundary == "periodic" else "free"
+            analysis = BOUNDARIES[boundary](pilot)
+            alpha, _ = automatic_alpha(pilot, boundary, analysis)
             completed = pilot.completed(analysis.grid, tikhonov(alpha))
             for channel, (data, _) in zip(setting.channels, completed, strict=True):
                 channel[...] = data[frame_of(setting.shape)]
         return setting
-
-    def _automatic(self) -> tuple[float, str]:
-        if self.penalty.name == LAPLACIAN.name:
-            return automatic_alpha(self.analysis.terms, tapered=self.analysis.tapered)
-        usual = BOUNDARIES[self.boundary](replace(self.setting, penalty=LAPLACIAN, truth=None))
-        alpha, reason = automatic_alpha(usual.terms, tapered=usual.tapered)
-        reason = f"α gives the picture nearest to the Laplacian's. With that penalty: {reason}"
-        return closest_alpha(self.spectrum.terms, self.spectrum.n, usual.terms.c2, alpha), reason
 
     @one_blas_thread()
     def choose(
@@ -143,7 +136,7 @@ class Deblurring:
         if self.frame.is_constant and not (search and "h2" in search.criterion.names):
             return 0.0, label, "The image is constant, so there is nothing to smooth."
         if search is None:
-            alpha, reason = self._automatic()
+            alpha, reason = automatic_alpha(self.setting, self.boundary, self.analysis)
             return alpha, label, reason
         sigma = self.sigma_for(search)
         source = "" if sigma == self.spectrum.sigma else ", with σ estimated from the image"

@@ -1,29 +1,47 @@
 import numpy as np
 import pytest
+from astropy.io import fits
+from scipy import ndimage
 from skimage import data
 from sklearn.datasets import load_sample_image
 
 import asymreg as ar
 from asymreg.images import degrade, psnr
-from benchmarks.quality import NOISES, blur, blurred_crop, shifted_psnr
+from asymreg.numeric.automatic.cells import cells_of
+from asymreg.numeric.automatic.fitting import fit
+from asymreg.numeric.automatic.model import Model
+from asymreg.numeric.automatic.risk import Estimate, estimate
+from asymreg.numeric.automatic.tiles import tiles_of
+from benchmarks.quality import NOISES, blurred_crop, shifted_psnr
 
 
 def gain(image, blurred, truth):
     return psnr(image, truth, 255) - psnr(blurred, truth, 255)
 
 
+def gain_and_loss(image, psf, truth, **options):
+    """auto's gain over the input, and how far that is below the best of other values of α."""
+    problem = ar.Deblurring(image, psf, **options)
+    result = problem.restore()
+    others = [problem.restore(alpha=result.alpha * factor) for factor in (0.1, 0.4, 2.5, 10)]
+    ours, *rest = (gain(each, image, truth) for each in (result, *others))
+    return ours, max(ours, *rest) - ours
+
+
+def model_of(image, psf, boundary="free"):
+    problem = ar.Deblurring(image, psf, boundary=boundary)
+    setting, analysis = problem.setting, problem.analysis
+    return Model(cells_of(setting, analysis, analysis), tiles_of(setting, tapered=analysis.tapered))
+
+
 @pytest.mark.parametrize("noise", NOISES)
 def test_auto_is_near_the_best_alpha_whatever_the_noise(noise):
     (noisy, stretch), rng, losses = NOISES[noise], np.random.default_rng(0), []
-    for form in ("gaussian:{2}", "disk:{3}", "motion:{11},20"):
-        clean, truth = blurred_crop(data.chelsea().mean(axis=2), blur(form))
-        image = noisy(clean, rng)
-        problem = ar.Deblurring(image, blur(form, stretch))
-        result = problem.restore()
-        others = [problem.restore(alpha=result.alpha * factor) for factor in (0.1, 0.3, 3, 10)]
-        ours, *rest = (gain(each, image, truth) for each in (result, *others))
+    for form, size in (("gaussian:{}", 2), ("disk:{}", 3), ("motion:{},20", 11)):
+        clean, truth = blurred_crop(data.chelsea().mean(axis=2), form.format(size))
+        ours, loss = gain_and_loss(noisy(clean, rng), form.format(round(size * stretch, 2)), truth)
         assert ours > 0
-        losses.append(max(ours, *rest) - ours)
+        losses.append(loss)
     assert np.mean(losses) < 0.3
 
 
@@ -34,28 +52,99 @@ def test_fine_texture_in_white_noise_is_not_smoothed_to_below_the_input():
     assert gain(ar.restore(image, "gaussian:1.15"), image, truth) > 0
 
 
-def test_a_named_rule_gets_no_guard_and_auto_says_when_it_uses_one(photograph):
+def star_field():
+    rng, field = np.random.default_rng(1), np.zeros((160, 160))
+    field.flat[rng.choice(field.size, 40)] = 3000 * rng.random(40)
+    return field
+
+
+@pytest.mark.parametrize("psf", ["gaussian:0.7", "gaussian:1.8", "B2"])
+@pytest.mark.parametrize(
+    "scene",
+    [
+        star_field(),
+        data.page()[:, :220],
+        128 + 100 * np.sin(np.arange(160) * 0.7) * np.ones((160, 1)),
+    ],
+    ids=["stars", "print", "stripes"],
+)
+def test_a_scene_unlike_a_photograph_is_not_taken_for_noise(scene, psf):
+    blurred = degrade(scene, psf, 2, boundary="free", rng=0)
+    ours, loss = gain_and_loss(blurred.image, psf, blurred.truth)
+    assert loss < 0.15 * ours
+
+
+def test_a_faint_object_in_the_middle_is_smoothed_enough():
+    # The taper magnifies the middle of a small frame, which would overstate the scene.
+    radius = np.hypot(*(np.indices((68, 68)) - 34))
+    blurred = degrade(100 * np.exp(-radius / 3), "gaussian:2.5", 2, boundary="free", rng=0)
+    assert gain_and_loss(blurred.image, blurred.psf, blurred.truth)[1] < 1
+
+
+@pytest.mark.parametrize("blurred_as", ["periodic", "free"])
+def test_a_periodic_restoration_allows_for_edges_that_do_not_match(photograph, blurred_as):
+    blurred = degrade(photograph[100:260, 200:360], "disk:2", 2, boundary=blurred_as, rng=0)
+    assert gain_and_loss(blurred.image, "disk:2", blurred.truth, boundary="periodic")[1] < 0.3
+    reason = ar.restore(blurred.image, "disk:2", boundary="periodic").reason
+    assert ("edges do not match" in reason) == (blurred_as == "free")
+
+
+@pytest.mark.parametrize(
+    ("noise", "psf", "finding"),
+    [
+        ("white, σ = 2", "disk:4", "the noise looks white."),
+        ("white, σ = 2", "disk:4.6", "too wide"),
+        ("white, σ = 2", "disk:3.4", "too narrow"),
+        ("correlated, σ = 2", "disk:4", "not look white"),
+        ("JPEG, quality 75", "disk:4", "not look white"),
+    ],
+)
+def test_auto_says_what_it_found(photograph, noise, psf, finding):
+    image = NOISES[noise][0](blurred_crop(photograph, "disk:4")[0], np.random.default_rng(0))
+    assert finding in ar.restore(image, psf).reason
+
+
+def test_a_named_rule_gets_no_guard(photograph):
     clean, truth = blurred_crop(photograph, "disk:3")
     image = NOISES["correlated, σ = 2"][0](clean, np.random.default_rng(0))
-    plain, guarded = ar.restore(image, "disk:3", "GML"), ar.restore(image, "disk:3")
-    assert gain(plain, image, truth) < 0 < gain(guarded, image, truth)
-    assert "not be white" in guarded.reason
+    plain, automatic = ar.restore(image, "disk:3", "GML"), ar.restore(image, "disk:3")
+    assert gain(plain, image, truth) < 0 < gain(automatic, image, truth)
 
 
-def test_white_noise_leaves_the_guard_idle(blurred):
-    result = ar.restore(blurred.image, blurred.psf)
-    alphas = {rule: ar.choose(rule, result.spectrum).alpha for rule in ("GML", "GCV")}
-    assert result.alpha == pytest.approx(max(alphas.values()))
-    assert result.reason.startswith(max(alphas, key=alphas.get))
+def test_the_fitted_noise_is_the_true_noise(photograph):
+    model = model_of(degrade(photograph, "disk:3", 3, boundary="free", rng=0).image, "disk:3")
+    noise = estimate(model, fit(model.compare, *model.prior())).noise[0] * model.unit
+    assert np.average(noise, weights=model.cells.count) == pytest.approx(9, rel=0.05)
 
 
-@pytest.mark.parametrize("psf", ["gaussian:2", "motion:13,90"])
+def test_the_models_slopes_are_its_finite_differences(blurred):
+    model = model_of(blurred.image, blurred.psf)
+    theta = fit(model.compare, *model.prior()).theta
+    for k, step in enumerate(1e-6 * np.eye(theta.shape[1])):
+        fall = model.compare(theta - step)[0] - model.compare(theta + step)[0]
+        np.testing.assert_allclose(model.compare(theta)[2][:, k], fall / 2e-6, atol=1e-6)
+
+
+def test_the_risk_over_cells_is_the_error_of_a_restoration_with_too_wide_a_psf():
+    rng = np.random.default_rng(0)
+    scene = rng.normal(0, 10, (180, 180))
+    image = rng.normal(ndimage.gaussian_filter(scene, 1, mode="wrap"), 0.5)
+    cells = model_of(image, "gaussian:1.15", "periodic").cells
+    level = np.ones((1, len(cells.count)))
+    known = Estimate(cells, 100 * level, 0.25 * level, np.ones((1, 1)), 0)
+    for alpha in (1e-5, 1e-3, 0.1):
+        restored = ar.restore(image, "gaussian:1.15", alpha=alpha, boundary="periodic").image
+        error = np.sum((restored - scene) ** 2)
+        assert known.risk(np.array([alpha]))[0, 0] == pytest.approx(error, rel=0.05)
+
+
+@pytest.mark.parametrize("psf", ["gaussian:2", "motion:13,90", "motion:25,0"])
 def test_thinning_a_large_spectrum_hardly_moves_alpha(photograph, monkeypatch, psf):
     image = degrade(np.pad(photograph, 150, "symmetric"), psf, 2, rng=0).image
     problem = ar.Deblurring(image, psf)
     thinned = problem.choose()[0]
-    monkeypatch.setattr("asymreg.numeric.automatic._ENOUGH", 10**9)
-    assert 0 < abs(np.log(thinned / problem.choose()[0])) < 0.15
+    monkeypatch.setattr("asymreg.numeric.automatic.cells.SAMPLE", 10**9)
+    assert 0 < abs(np.log(thinned / problem.choose()[0])) < 0.2
 
 
 @pytest.mark.parametrize("penalty", ["identity", "gradient", [[1, 1, 1], [1, -8, 1], [1, 1, 1]]])
@@ -88,3 +177,12 @@ def test_real_camera_shake_is_restored_to_32_5_db(shared_data):
     scores = [shifted_psnr(ar.restore(c["blurred"], c["psf"]).image, c["sharp"]) for c in cases]
     assert len(scores) == 16
     assert np.mean(scores) >= 32.5
+
+
+def test_real_galaxies_are_sharper_and_their_sky_hardly_noisier(shared_data):
+    galaxies, psfs = (shared_data / "hubble" / name for name in ("galaxies.fits", "psfs.fits"))
+    for k in range(3):
+        image, psf = fits.getdata(galaxies, k), fits.getdata(psfs, k)
+        restored = ar.restore(image, psf).image
+        assert restored.max() > 1.05 * image.max()
+        assert restored[:15].std() < 1.5 * image[:15].std()

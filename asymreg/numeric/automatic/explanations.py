@@ -1,0 +1,55 @@
+"""What may have made a picture, as priors on the parameters of `model`.
+
+A prior is a mean and a standard deviation. The figures were chosen on simulated blurs of
+photographs; docs/automatic.md says how, and tests them on others.
+"""
+
+from dataclasses import dataclass
+
+Prior = tuple[float, float]
+
+ABSENT: Prior = (0, 1e-3)
+
+SLOPE: Prior = (-2.5, 0.9)
+"""Of the logarithm of a picture's power, in log ω. It is less steep with fewer axes."""
+SLOPE_PER_AXIS = -0.7
+SOFTNESS: Prior = (-0.65, 0.9)
+"""Of the same in ω."""
+DIRECTION: Prior = (0, 0.5)
+"""Of the same in each harmonic of the direction."""
+FLAT_SCENE: Prior = (-1.5, 1.2)
+"""The logarithm of the scene's power in the flattest tiles over its power in all."""
+
+NO_COLOUR = ((-200, 1e-3), ABSENT, ABSENT, ABSENT, ABSENT)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    finding: str
+    surprise: float
+    """Minus the logarithm of its prior probability."""
+    flat_noise: Prior
+    """The logarithm of the noise's power in the flattest tiles over its power in all."""
+    narrowing: Prior = (0.3, 0.3)
+    """δ, where the true transfer function is H + δ·ΔH."""
+    colour: tuple[Prior, ...] = NO_COLOUR
+    """Of the logarithm of the power of the noise that is not white, over the picture's variance,
+    in 1, ω, ω², max(ω − 2, 0)² and cos 4θ."""
+
+
+_WHITE, _NOT_WHITE = "the noise looks white", "the noise does not look white"
+_FOLLOWS_BRIGHTNESS = (0, 0.6)
+
+EXPLANATIONS = (
+    Explanation(_WHITE, 0, _FOLLOWS_BRIGHTNESS, narrowing=ABSENT),
+    Explanation(f"{_WHITE}, and the PSF too wide", 3, _FOLLOWS_BRIGHTNESS, narrowing=(0.5, 0.3)),
+    Explanation(f"{_WHITE}, and the PSF too narrow", 9, _FOLLOWS_BRIGHTNESS, narrowing=(-0.6, 0.3)),
+    # Smoothed noise, as resampling leaves it, is the same everywhere.
+    Explanation(
+        _NOT_WHITE, 9, (0, 0.15), colour=((-4.5, 2), (0, 0.3), (-0.7, 0.5), (0, 0.3), ABSENT)
+    ),
+    # JPEG's noise follows the detail, and its square blocks favour the axes.
+    Explanation(
+        _NOT_WHITE, 3, (-0.8, 0.8), colour=((-4.5, 2), (-0.5, 0.7), (-0.1, 0.2), (0, 0.3), (0, 0.3))
+    ),
+)
