@@ -36,7 +36,7 @@ class Tiles:
     untapered: float = 1
     """The mean detail, over the mean detail as the taper weighs it."""
     sparsity: float = 1
-    """About one tile in so many holds the detail."""
+    """About one tile in so many holds the detail, and stands out from the rest."""
 
 
 def tiles_of(setting: Setting, *, tapered: bool) -> Tiles:
@@ -61,15 +61,21 @@ def tiles_of(setting: Setting, *, tapered: bool) -> Tiles:
     rings, member = np.unique(ring_of(frequency[~slow]), return_inverse=True)
     quiet, whole = (np.bincount(member, power[each].mean(axis=0)[~slow]) for each in (flat, noisy))
 
-    detail /= detail.mean()
+    levels = tiles.reshape(*tiles.shape[:2], -1).mean(axis=2)
+    contrast = np.square(levels - np.median(levels, axis=0)).sum(axis=1)
     weights = _taper_weights(setting, sides, starts) if tapered else None
     return Tiles(
         rings,
         flatness=quiet / (whole + 1e-300),
         read=np.bincount(member) * len(flat),
-        untapered=1 / np.average(detail, weights=weights),
-        sparsity=float(np.mean(detail**2)),
+        untapered=detail.mean() / np.average(detail, weights=weights),
+        sparsity=min(_concentration(detail), _concentration(contrast)),
     )
+
+
+def _concentration(amounts: Array) -> float:
+    """1 if the amounts are equal, and their number if one holds all."""
+    return float(np.mean((amounts / (amounts.mean() or 1)) ** 2))
 
 
 def _starts(shape: Shape, sides: Shape) -> list[Array]:
