@@ -76,10 +76,10 @@ def size_of(values: Any) -> Any:
         return _size(values)
     flat = values.ravel().tolist()
     # The exponent is 0 for the numbers that have none, as well as for those near 1.
-    sizes = [
-        exponent or _size(x) for exponent, x in zip(map(gmpy2.get_exp, flat), flat, strict=True)
-    ]
-    return np.array(sizes, dtype=float).reshape(values.shape)
+    sizes = np.fromiter(map(gmpy2.get_exp, flat), dtype=float, count=len(flat))
+    for k in (sizes == 0).nonzero()[0].tolist():
+        sizes[k] = _size(flat[k])
+    return sizes.reshape(values.shape)
 
 
 def plus(a: Any, b: Any) -> Any:

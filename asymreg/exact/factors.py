@@ -63,33 +63,31 @@ def prepared(formula: Node) -> Node:
 
 
 def _prepare(node: Node) -> Node | None:
-    if node == INDEX:
-        return Power(Fraction(1))
     if not isinstance(node, Call):
-        return None
+        return Power(Fraction(1)) if node == INDEX else None
     call = Call(node.function, tuple(map(prepared, node.args)))
     if all(isinstance(part, Number) for part in call.args) and _is_small(call):
         value = rational_value(call)
         return call if value is None else Number(value)
-    match call:
-        case Call("*", (Number(1), kept) | (kept, Number(1))) | Call("/", (kept, Number(1))):
+    match call.function, call.args:
+        case ("*", (Number(1), kept)) | ("*" | "/", (kept, Number(1))):
             return kept
-        case Call("^", (Power(a), Number(b))):
+        case "^", (Power(a), Number(b)):
             return Power(a * b)
-        case Call("sqrt", (Power(a),)):
+        case "sqrt", (Power(a),):
             return Power(a / 2)
-        case Call("^", (Name("e"), exponent)):
+        case "^", (Name("e"), exponent):
             return Call("exp", (exponent,))
-        case Call("^", (base, exponent)) if varies(exponent) and not _is_negative(base):
+        case "^", (base, exponent) if varies(exponent) and not _is_negative(base):
             return Call("exp", (exponent * prepared(Call("log", (base,))),))
-        case Call("log", (Call("+", (Number(1), x) | (x, Number(1))),)):
+        case "log", (Call("+", (Number(1), x) | (x, Number(1))),):
             return Call("log1p", (x,))
-        case Call("log", (Call("-", (Number(1), x)),)):
+        case "log", (Call("-", (Number(1), x)),):
             return Call("log1p", (-x,))
-        case Call("-", (Call("exp", x), Number(1))):
-            return Call("expm1", x)
-        case Call("-", (Number(1), Call("exp", x))):
-            return -Call("expm1", x)
+        case "-", (Call("exp", argument), Number(1)):
+            return Call("expm1", argument)
+        case "-", (Number(1), Call("exp", argument)):
+            return -Call("expm1", argument)
     return call
 
 

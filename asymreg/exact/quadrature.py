@@ -151,7 +151,7 @@ def _with_integral(series: Series, bits: int, layout: _Layout) -> Quadrature:
         nodes, scale, noise = integrate(series, head, scale, bits, degree, narrowest)
     for index, place, (_, *last_terms) in stencils:
         for k in range(count):
-            error = max(size_of(values[k, place] @ term) for term in last_terms)
+            error = max(size_of(gmpy2.fsum(values[k, place] * term)) for term in last_terms)
             if error > scale[k] - bits:
                 raise TooRoughError(index)
             noise[k] = plus(noise[k], error)

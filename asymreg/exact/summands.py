@@ -131,14 +131,13 @@ def written(formula: Node, problem: Problem, *, from_n: bool) -> Written:
 
     def spelt(node: Node) -> Node | None:
         if not isinstance(node, Moment):
-            return None
+            return _with_numbers(node, problem) if isinstance(node, Name) else None
         if not from_n and node.p in range(1, 5) and node.summand == PHI**node.p:
             parts = (replace(node, p=Fraction(k), q=Fraction(1)) for k in range(int(node.p)))
             return reduce(sub, (rewrite(part, spelt) for part in parts), problem.numbers["n"])
         return sum((scale * total(summand) for scale, summand in _summands(node, problem)), ZERO)
 
-    tree = _with_numbers(rewrite(formula, spelt), problem)
-    return Written(problem, _collected(prepared(tree)), tuple(slots))
+    return Written(problem, _collected(prepared(rewrite(formula, spelt))), tuple(slots))
 
 
 def _collected(formula: Node) -> Node:

@@ -154,10 +154,9 @@ class _RoughSums:
         weights = self._weights[:, np.minimum(np.arange(u.shape[1]), len(self._whole)), None]
         top += self._lam_powers * log_lam
         noise = np.log2(terms @ np.abs(weights))[..., 0] + top / math.log(2) - BITS
-        totals = [
-            (row * sign) @ w[:, 0] for row, sign, w in zip(terms, signs, weights, strict=True)
-        ]
-        return list(map(Ball, _from_logs(np.array(totals), top), noise))
+        for row, sign in zip(terms, signs, strict=True):
+            row *= sign
+        return list(map(Ball, _from_logs((terms @ weights)[..., 0], top), noise))
 
 
 _rough_sums = lru_cache(maxsize=16)(_RoughSums)

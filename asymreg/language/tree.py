@@ -15,7 +15,7 @@ class Node:
     """A formula. The operators build larger ones, folding numbers, zeros and ones."""
 
     def __add__(self, other: Operand) -> Node:
-        match self, _node(other):
+        match self, (other := _node(other)):
             case Number(a), Number(b):
                 return Number(a + b)
             case (Number(0), kept) | (kept, Number(0)):
@@ -24,43 +24,43 @@ class Node:
                 return self - -b
             case _, Call("neg", (subtracted,)):
                 return self - subtracted
-        return Call("+", (self, _node(other)))
+        return Call("+", (self, other))
 
     def __sub__(self, other: Operand) -> Node:
-        match self, _node(other):
+        match self, (other := _node(other)):
             case Number(a), Number(b):
                 return Number(a - b)
             case Number(0), kept:
                 return -kept
             case kept, Number(0):
                 return kept
-        return Call("-", (self, _node(other)))
+        return Call("-", (self, other))
 
     def __mul__(self, other: Operand) -> Node:
-        match self, _node(other):
+        match self, (other := _node(other)):
             case Number(a), Number(b):
                 return Number(a * b)
             case (Number(0), _) | (_, Number(0)):
                 return ZERO
             case (Number(1), kept) | (kept, Number(1)):
                 return kept
-        return Call("*", (self, _node(other)))
+        return Call("*", (self, other))
 
     def __truediv__(self, other: Operand) -> Node:
-        match self, _node(other):
+        match self, (other := _node(other)):
             case Number(a), Number(b) if b:
                 return Number(a / b)
             case kept, Number(1):
                 return kept
-        return Call("/", (self, _node(other)))
+        return Call("/", (self, other))
 
     def __pow__(self, other: Operand) -> Node:
-        match _node(other):
+        match other := _node(other):
             case Number(0):
                 return ONE
             case Number(1):
                 return self
-        return Call("^", (self, _node(other)))
+        return Call("^", (self, other))
 
     def __neg__(self) -> Node:
         return Number(-self.value) if isinstance(self, Number) else Call("neg", (self,))
@@ -116,7 +116,9 @@ class Choice(Node):
 
 
 def _node(operand: Operand) -> Node:
-    return operand if isinstance(operand, Node) else Number(Fraction(operand))
+    if isinstance(operand, Node):
+        return operand
+    return Number(operand if type(operand) is Fraction else Fraction(operand))
 
 
 ZERO, ONE = _node(0), _node(1)
