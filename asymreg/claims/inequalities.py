@@ -25,7 +25,7 @@ from asymreg.language.inputs import as_tree
 from asymreg.language.tree import Node
 from asymreg.model.precision import precise_arithmetic, precise_value
 from asymreg.symbolic import typeset
-from asymreg.symbolic.cells import points_at
+from asymreg.symbolic.cells import Point, points_at
 from asymreg.symbolic.regimes import Region
 
 _SAMPLES = 150
@@ -67,7 +67,7 @@ def survey(subject: Subject, region: Region[Any], positive: Any) -> Survey:
     chosen = [failures[k] for k in sorted({0, len(failures) // 8, len(failures) // 2}) if failures]
     suspects = []
     for values in (rounded for each in chosen for rounded in _roundings(each)):
-        point = tuple(mpq(values[x.name]) for x in region.setting.ring.symbols)
+        point = Point(mpq(values[x.name]) for x in region.setting.ring.symbols)
         if on_walls(region, point) == point and margins.of(values) <= _TOUCHING:
             with suppress(InputError):
                 suspects.append(_instance(subject, region, values, margins.sums))

@@ -37,7 +37,7 @@ def simple_points(region: Region[Any]) -> Iterator[Point]:
     width = max(2, int(_MAX_TRIED ** (1 / max(1, sum(len(each) > 1 for each in choices)))))
     indices = sorted(product(*(range(min(len(each), width)) for each in choices)), key=sum)
     for index in islice(indices, _MAX_TRIED):
-        point = on_walls(region, tuple(each[k] for each, k in zip(choices, index, strict=True)))
+        point = on_walls(region, Point(each[k] for each, k in zip(choices, index, strict=True)))
         if point is not None:
             yield point
     yield setting.point
@@ -51,7 +51,7 @@ def on_walls(region: Region[Any], point: Point) -> Point | None:
         values = [setting.fixed[x].xreplace(free) if x in fixed else free[x] for x in free]
         if not all(isinstance(value, sympy.Rational) for value in values):
             return None
-        point = tuple(mpq(value.p, value.q) for value in values)
+        point = Point(mpq(value.p, value.q) for value in values)
     return point if satisfies(point, region.signs) else None
 
 

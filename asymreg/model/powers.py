@@ -1,28 +1,61 @@
 """Tidying a product, so that a signal and its response both read well."""
 
-from asymreg.language.tree import ONE, ZERO, Call, Name, Node, folded, names_in
+from collections import defaultdict
+from fractions import Fraction
+from math import prod
+
+from asymreg.language.tree import ONE, ZERO, Call, Name, Node, Number, folded, names_in
 
 _I = Name("i")
 
+Tally = dict[Node, Fraction]
+
 
 def collect_powers(node: Node) -> Node:
-    """The same product with one power of i and one division."""
-    top, bottom, exponent = _split(node)
-    return top * _I**exponent / bottom
+    """The same product with one power of i and one division, and nothing that cancels."""
+    factors: Tally = defaultdict(Fraction)
+    exponent: Tally = defaultdict(Fraction)
+    for factor, count in _factors(folded(node), 1):
+        match factor:
+            case Name("i"):
+                exponent[ONE] += count
+            case Call("^", (Name("i"), power)) if "i" not in names_in(power):
+                for part, multiple in _terms(power, Fraction(count)):
+                    exponent[part] += multiple
+            case _:
+                factors[factor] += count
+    top, bottom = (
+        prod((x ** (side * k) for x, k in factors.items() if side * k > 0), start=ONE)
+        for side in (1, -1)
+    )
+    return top * _I ** _sum(exponent) / bottom
 
 
-def _split(node: Node) -> tuple[Node, Node, Node]:
-    """Write a formula as top · i^exponent / bottom."""
-    match folded(node):
-        case Name("i"):
-            return ONE, ONE, ONE
-        case Call("^", (Name("i"), exponent)) if "i" not in names_in(exponent):
-            return ONE, ONE, exponent
-        case Call("*", (left, right)):
-            (a, b, x), (c, d, y) = _split(left), _split(right)
-            return a * c, b * d, x + y
-        case Call("/", (left, right)):
-            (a, b, x), (c, d, y) = _split(left), _split(right)
-            return a * d, b * c, x - y
-        case other:
-            return other, ONE, ZERO
+def _factors(node: Node, count: int) -> list[tuple[Node, int]]:
+    match node:
+        case Call("*" | "/" as operator, (left, right)):
+            return _factors(left, count) + _factors(right, count if operator == "*" else -count)
+    return [] if node == ONE else [(node, count)]
+
+
+def _terms(node: Node, multiple: Fraction) -> list[tuple[Node, Fraction]]:
+    match node:
+        case Number(value):
+            return [(ONE, multiple * value)]
+        case Call("neg", (inner,)):
+            return _terms(inner, -multiple)
+        case Call("+" | "-" as operator, (left, right)):
+            return _terms(left, multiple) + _terms(right, multiple if operator == "+" else -multiple)
+        case Call("*", (Number(value), inner)):
+            return _terms(inner, multiple * value)
+    return [(node, multiple)]
+
+
+def _sum(terms: Tally) -> Node:
+    total = ZERO
+    for part, k in sorted(terms.items(), key=lambda each: (each[1] < 0, each[0] == ONE)):
+        if k > 0 or (total == ZERO and k != -1):
+            total += Number(k) * part
+        else:
+            total -= Number(-k) * part
+    return total

@@ -1,6 +1,7 @@
 """From the series found in each region to a `Derivation`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -13,8 +14,8 @@ from asymreg.symbolic.conditions import conditions_of, listed, merged, refusals,
 from asymreg.symbolic.regimes import Atlas, Question, explore
 from asymreg.symbolic.results import Derivation, Regime, Step
 from asymreg.symbolic.scalars import factorize, of_polynomial
-from asymreg.symbolic.series import CONSTANT, Series, always_exceeds, compare, largest
-from asymreg.symbolic.setting import NeedMoreTerms, Setting
+from asymreg.symbolic.series import CONSTANT, Series, always_exceeds, compare, largest, size_at
+from asymreg.symbolic.setting import NeedMoreTerms, OnWall, Setting
 from asymreg.symbolic.tidy import coefficient_expr, orders_expr, term_expr
 from asymreg.symbolic.valuation import at_sample
 
@@ -113,6 +114,11 @@ def assemble(atlas: Atlas[Finding], wanted: int, large: Any, **heading: Any) -> 
     for (terms, _), conditions, findings in cases:
         regimes.append(_regime(conditions, terms, [found.series for found in findings], large))
         remarks = [note for found in findings for note in found.notes]
+        remarks += [
+            f"Unless {listed((each,))}, there is another answer, or no root: give numbers to see."
+            for found in findings
+            for each in found.series.setting.inequalities[:1]
+        ]
         if len(terms) < wanted and findings[0].series.rest:
             remarks.append("No further term is larger than the remainder shown.")
         notes += [where(conditions, overall) + remark for remark in remarks]
@@ -159,6 +165,11 @@ def _can_join(
             return False
         # Where a boundary case converges only like a logarithm, it deserves its own line.
         if narrow.terms and any(order[0] == narrow.terms[-1][0][0] for order in narrow.rest):
+            return False
+        for (first, _), (second, _) in zip(wide.terms, narrow.terms, strict=True):
+            with suppress(OnWall):
+                if size_at(setting, first) == size_at(setting, second):
+                    continue
             return False
         pairs = zip(general, special, strict=True)
         return all(_agree(first, second, setting) for first, second in pairs)

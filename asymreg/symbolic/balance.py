@@ -1,8 +1,4 @@
-"""The roots in u of an equation's dominant terms at a vertex.
-
-Their number is proved where the signs of the terms settle it. Elsewhere a scan finds them, and
-is repeated across the range of any symbols.
-"""
+"""The roots in u of an equation's dominant terms at a vertex, where their signs count them."""
 
 from __future__ import annotations
 
@@ -13,22 +9,13 @@ from typing import Any
 import sympy
 
 from asymreg.errors import UnsupportedError
-from asymreg.symbolic import scan
+from asymreg.language.rules import Rule
 from asymreg.symbolic.coefficients import Atom, Coefficient
-from asymreg.symbolic.envelope import (
-    NO_BALANCE,
-    Position,
-    U,
-    Vertex,
-    by_power_of_u,
-    dominant_slope,
-    dominant_term,
-    trial,
-)
+from asymreg.symbolic.envelope import NO_BALANCE, Vertex
+from asymreg.symbolic.equations import derivative
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.scalars import is_integer
-from asymreg.symbolic.scan import Change, Values
-from asymreg.symbolic.valuation import with_sample_signal
+from asymreg.symbolic.trial import Position, U, by_power_of_u, dominant_term, trial
 
 
 @dataclass(frozen=True)
@@ -45,7 +32,22 @@ class Crossing:
     """A range of log u that holds it, if it is one of several that a scan found."""
 
 
+@dataclass(frozen=True)
+class Contenders:
+    """The roots at a vertex that might be a rule's λ."""
+
+    crossings: list[Crossing]
+    """From the largest down. For a `minimize`, some may yet turn out to be maxima."""
+    sampled: tuple[str, ...] = ()
+
+
+def sought(rule: Rule) -> str:
+    return "root" if rule.kind == "solve" else "interior minimum"
+
+
 class Balance:
+    """An equation's dominant terms at a vertex. That they dominate is assumed from now on."""
+
     def __init__(self, sums: ModelSums, vertex: Vertex) -> None:
         self._sums, self.vertex, self.t = sums, vertex, trial(sums.setting, vertex.position)
         self.dominant = self.dominant_of(vertex.equation)
@@ -54,7 +56,14 @@ class Balance:
         """The dominant term of another expression in moments, at this vertex."""
         return dominant_term(self._sums, expr, self.vertex.position)[1]
 
-    def proved_crossings(self) -> list[Crossing] | None:
+    def proved_contenders(self, rule: Rule, cofactor: Any) -> Contenders | None:
+        crossings = self._proved_crossings()
+        if crossings and rule.kind == "minimize":
+            side = plain_sign(self.dominant_of(cofactor))
+            crossings = [each for each in crossings if each.above != -side]
+        return None if crossings is None else Contenders(crossings)
+
+    def _proved_crossings(self) -> list[Crossing] | None:
         vertex, count = self.vertex, self._proved_count()
         if count is None:
             return None
@@ -91,27 +100,11 @@ class Balance:
         return None if square is None or square.is_zero() else 1 + square.sign()
 
     def _is_monotone(self) -> bool:
+        # Only a constant against single sums is worth the try.
         varying = [[x for x, _ in each if x.expr.has(U)] for each in self.dominant.terms]
         if all(varying) or max(map(len, varying)) > 1:
             return False
-        return bool(plain_sign(dominant_slope(self._sums, self.vertex.equation, self.t)[1]))
-
-    def changes(self, values: Values, *, closely: bool) -> list[Change]:
-        """The changes of sign that a scan finds, from the largest u down."""
-        formula = formula_of(self.dominant)
-        if not closely:
-            return scan.Scan.over(U, scan.REACHES[0]).changes(formula, values, closely=False)[0]
-        above, below = self.ends(assume=False)
-        for reach in scan.REACHES:
-            found, ends = scan.Scan.over(U, reach).changes(formula, values, closely=True)
-            if ends == [above, below]:
-                return found
-        raise UnsupportedError(NO_BALANCE)
-
-    def crossing(self, changes: list[Change], rank: int) -> Crossing:
-        low, high, above = changes[rank]
-        bracket = (low, high) if len(changes) > 1 else None
-        return Crossing(self.vertex.equation, self.vertex.position, above, rank, bracket)
+        return bool(plain_sign(self.dominant_of(derivative(self.vertex.equation))))
 
 
 def discriminant(powers: dict[Any, Coefficient]) -> Coefficient | None:
@@ -143,25 +136,8 @@ def _is_steady(coefficient: Coefficient) -> bool:
     )
 
 
-def without_shared_symbols(coefficient: Coefficient) -> Coefficient:
+def without_units(coefficient: Coefficient) -> Coefficient:
     """A coefficient less any positive factor, such as σ², that all its terms share."""
-    shared = {
-        each
-        for each in frozenset.intersection(*coefficient.terms)
-        if each[0].expr.is_Symbol and each[0].rational is None
-    }
-    terms = {monomial - shared: k for monomial, k in coefficient.terms.items()}
-    return Coefficient(coefficient.setting, terms)
-
-
-def formula_of(coefficient: Coefficient) -> Any:
-    """A formula with a coefficient's sign, that a scan can evaluate."""
-    return coefficient.setting.remembered(
-        ("formula", coefficient),
-        lambda: with_sample_signal(without_shared_symbols(coefficient).as_expr()),
-    )
-
-
-def sign_near(coefficient: Coefficient, change: Change, values: Values) -> int:
-    """A coefficient's sign on both sides of a change; 0 if it has none."""
-    return scan.sign_at(formula_of(coefficient), U, [change.low, change.high], values)
+    shared = frozenset.intersection(*coefficient.terms)
+    units = {(x, k) for x, k in shared if x.expr.is_Symbol and x.expr != U and x.rational is None}
+    return Coefficient(coefficient.setting, {m - units: k for m, k in coefficient.terms.items()})

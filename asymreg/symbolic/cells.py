@@ -5,21 +5,40 @@ then sample that variable between the roots above each point. A sign that holds 
 holds everywhere, which is how a derivation at one point becomes a statement about a region.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import combinations, pairwise
 from math import prod
 from typing import Any, Literal
 
-from gmpy2 import isqrt_rem, mpq
+from gmpy2 import isqrt_rem, mpq, sign
 from sympy.polys.domains import QQ
 from sympy.polys.rootisolation import dup_isolate_real_roots
 
-from asymreg.symbolic.polynomials import Polynomial, irreducibles
-
-Point = tuple[Any, ...]
+from asymreg.symbolic.polynomials import Polynomial, irreducibles, polynomial_at
 
 _ROOT_ACCURACY = mpq(1, 10**20)
+
+
+class Point(tuple[Any, ...]):
+    """Rational values for the parameters. It remembers the signs of polynomials there."""
+
+    def __init__(self, _: Iterable[Any]) -> None:
+        self._signs: dict[Polynomial, int] = {}
+        self._hash = super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def sign_of(self, polynomial: Polynomial) -> int:
+        if (side := self._signs.get(polynomial)) is None:
+            side = self._signs[polynomial] = sign(polynomial_at(polynomial, self))
+        return side
+
+
+@lru_cache(1 << 14)
+def _point(value: Any, base: Point) -> Point:
+    return Point((value, *base))
 
 
 @lru_cache(4096)
@@ -31,7 +50,7 @@ def sample_cells(
     Add those on each rational boundary with `"walls"`, and just inside each with `"edges"`.
     """
     if dimension == 0:
-        return [()]
+        return [Point(())]
     shadows = _project(polynomials) if dimension > 1 else frozenset()
     # Unremarkable fractions, different for each variable, lie on no wall that is yet to be found.
     shares = [mpq(375 + 46 * dimension, 1009 + 12 * dimension)]
@@ -41,17 +60,17 @@ def sample_cells(
         roots = _roots_above(polynomials, base)
         values = [value for share in shares for value in _between(sorted(roots), share)]
         values += [root for root, is_exact in roots.items() if also == "walls" and is_exact]
-        points += [(value, *base) for value in values]
+        points += [_point(value, base) for value in values]
     return points
 
 
 def points_at(polynomials: frozenset[Polynomial], shares: Sequence[Any]) -> list[Point]:
     """In each open cell, the point that lies the given share of the way along each variable."""
     if not shares:
-        return [()]
+        return [Point(())]
     shadows = _project(polynomials) if shares[1:] else frozenset()
     return [
-        (value, *base)
+        _point(value, base)
         for base in points_at(shadows, shares[1:])
         for value in _between(sorted(_roots_above(polynomials, base)), shares[0])
     ]

@@ -39,7 +39,7 @@ Monomial = frozenset[tuple[Atom, Scalar]]
 UNIT: Monomial = frozenset()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Coefficient:
     setting: Setting
     terms: dict[Monomial, Scalar]
@@ -52,7 +52,8 @@ class Coefficient:
 
     def __mul__(self, other: Coefficient | Scalar) -> Coefficient:
         if not isinstance(other, Coefficient):
-            return collect(self.setting, [(m, k * other) for m, k in self.terms.items()])
+            terms = {m: k * other for m, k in self.terms.items()} if other else {}
+            return Coefficient(self.setting, terms)
         return collect(self.setting, self.products(other))
 
     def products(self, other: Coefficient) -> Iterator[tuple[Monomial, Scalar]]:

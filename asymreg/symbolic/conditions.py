@@ -5,11 +5,10 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import sympy
-from gmpy2 import sign
 
 from asymreg.symbolic import typeset
 from asymreg.symbolic.cells import Point
-from asymreg.symbolic.polynomials import Polynomial, polynomial_at
+from asymreg.symbolic.polynomials import Polynomial
 from asymreg.symbolic.regimes import Atlas, Region
 
 _RELATIONS = {(1,): ">", (-1,): "<", (0,): "==", (0, 1): ">=", (-1, 0): "<=", (-1, 1): "!="}
@@ -87,9 +86,7 @@ def _hull(atlas: Atlas[Any], regions: Sequence[Region[Any]]) -> tuple[tuple[Any,
     inside = [p for p, region in atlas.cells.items() if any(region is each for each in regions)]
     inside += [region.setting.point for region in regions]
     walls = dict.fromkeys(wall for region in regions for wall in region.signs)
-    bounds = {
-        wall: frozenset(sign(polynomial_at(wall, point)) for point in inside) for wall in walls
-    }
+    bounds = {wall: frozenset(point.sign_of(wall) for point in inside) for wall in walls}
     bounds = {wall: sides for wall, sides in bounds.items() if len(sides) < 3}
     for wall in reversed(list(bounds)):
         others = {other: sides for other, sides in bounds.items() if other != wall}
@@ -108,7 +105,7 @@ def _implied(atlas: Atlas[Any], given: Bounds, claim: Bounds) -> bool:
 
 
 def _meets(point: Point, bounds: Bounds) -> bool:
-    return all(sign(polynomial_at(wall, point)) in sides for wall, sides in bounds.items())
+    return all(point.sign_of(wall) in sides for wall, sides in bounds.items())
 
 
 def _relation(wall: Polynomial, sides: frozenset[int]) -> Any:

@@ -18,6 +18,9 @@ from asymreg.symbolic.steps import ASYMPTOTIC, rule_steps, written
 from asymreg.symbolic.tidy import term_expr
 from asymreg.symbols import n
 
+_IF_NOT_SMALL = {0: "λ does not tend to 0, but to a constant", 1: "λ does not tend to 0, but grows"}
+_IF_TOO_SMALL = {0: "λ falls as fast as n^(−ν)", -1: "λ falls faster than n^(−ν)"}
+
 
 def derive(
     quantity: object,
@@ -84,10 +87,8 @@ def failed_hypotheses(quantities: Quantities) -> tuple[str, ...]:
         first, last = Scale(t, quantities.sums.nu).growth()
         if first >= 0 or last <= 0:
             hypothesis = "λ → 0" if first >= 0 else "nλ^(1/ν) → ∞"
-            notes.append(
-                f"The Theorem's hypothesis {hypothesis} fails for {to_text(node)}; "
-                "the sums were expanded for the range that its λ is in."
-            )
+            how = _IF_NOT_SMALL[first] if first >= 0 else _IF_TOO_SMALL[last]
+            notes.append(f"The Theorem's hypothesis {hypothesis} fails for {to_text(node)}: {how}.")
     return tuple(notes)
 
 

@@ -7,30 +7,27 @@ of order n^(−ν), a whole series of them does.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import reduce
 from itertools import pairwise
 from math import ceil, comb
 from operator import add, mul
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy
 from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
-from asymreg.symbolic.coefficients import Coefficient, atom, opaque
+from asymreg.symbolic.coefficients import Coefficient
 from asymreg.symbolic.equations import MomentSymbol, for_small_t
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.scalars import Scalar
-from asymreg.symbolic.series import LOG_LOG_N, Series, Term, monomial, raised, size_at, term
-from asymreg.symbolic.setting import NeedMoreTerms, Setting
+from asymreg.symbolic.series import Order, raised, size_at, times
+from asymreg.symbolic.setting import Setting
+from asymreg.symbolic.trial import Position, U, by_power_of_u, dominant_term
 from asymreg.symbols import lam
-
-U = sympy.Dummy("u", positive=True)
 
 _0, _NEAR, _FAR = mpq(0), mpq(1, 10**12), mpq(1009, 7)
 _HALF = mpq(51, 101)
@@ -46,30 +43,24 @@ class Stretch(Enum):
     BEYOND = "λ falls faster than n^(−ν)"
 
 
-class Cancelled(UnsupportedError):
-    """All that is known of a series has cancelled, however many terms were taken."""
-
-
-class Position(NamedTuple):
-    """The order n^(−θ) log(n)^(−logs)."""
-
-    theta: Scalar
-    logs: Scalar = _0
-
-
 @dataclass(frozen=True)
 class Line:
-    level: Scalar
-    slope: Scalar
-    logs: Scalar
+    """The term factor × level × t^slope."""
+
     factor: Coefficient
+    level: Order
+    slope: Scalar
+
+    @property
+    def logs(self) -> Scalar:
+        return self.level[1]
 
     def side(self, setting: Setting) -> int:
         """Its sign, which that setting assumes from now on."""
         return Coefficient(setting, self.factor.terms).sign()
 
-    def order_at(self, position: Position) -> tuple[Scalar, Scalar]:
-        return self.level - self.slope * position.theta, self.logs - self.slope * position.logs
+    def order_at(self, position: Position) -> Order:
+        return times(self.level, raised(position, -self.slope))
 
 
 @dataclass(frozen=True)
@@ -80,56 +71,6 @@ class Vertex:
     position: Position
     above: Line
     below: Line
-
-
-def trial(setting: Setting, position: Position) -> Series:
-    """t = u times an order."""
-    order = -position.theta, -position.logs, _0
-    return setting.remembered(("trial", order), lambda: term(opaque(setting, U, 1), order))
-
-
-def by_power_of_u(coefficient: Coefficient) -> dict[Scalar, Coefficient] | None:
-    """A coefficient as Σ A u^power, from the highest power; None if u is anywhere else in it."""
-    setting = coefficient.setting
-    u = atom(setting, U, 1)
-    if any(base is not u and base.expr.has(U) for base in coefficient.atoms):
-        return None
-    groups: dict[Scalar, dict[Any, Scalar]] = defaultdict(dict)
-    for factors, rational in coefficient.terms.items():
-        power = dict(factors).get(u, _0)
-        groups[power][factors - {(u, power)}] = rational
-    powers = sorted(groups, key=setting.at, reverse=True)
-    parts = {power: Coefficient(setting, groups[power]) for power in powers}
-    return {power: part for power, part in parts.items() if not part.is_zero()}
-
-
-def leading(setting: Setting, series: Callable[[], Series]) -> Term:
-    """The dominant term of a series, which is worked out to no more terms than that needs."""
-    for size in (1, 2, 4, 8):
-        with setting.working(size), suppress(NeedMoreTerms):
-            return series().split()[0]
-    raise Cancelled(
-        "No term of the rule's equation stands out from what is not known of it: "
-        "it cancels, or the signal's tail is not a series in powers of i and of log i."
-    )
-
-
-def dominant_term(sums: ModelSums, expr: Any, position: Position) -> Term:
-    """That of an expression in moments, at t = u times an order."""
-    setting, t = sums.setting, trial(sums.setting, position)
-    return setting.remembered(
-        ("dominant", expr, position), lambda: leading(setting, lambda: sums.evaluate(expr, t))
-    )
-
-
-def dominant_slope(sums: ModelSums, equation: Any, t: Series) -> Term:
-    """The dominant term of an equation's derivative in log t."""
-    # A relative change of 1/log log n is small, yet larger than any other correction.
-    nudge = monomial(sums.setting, raised(LOG_LOG_N, -1))
-    return leading(
-        sums.setting,
-        lambda: (sums.evaluate(equation, t + t * nudge) - sums.evaluate(equation, t)) / nudge,
-    )
 
 
 class Envelope:
@@ -165,11 +106,15 @@ class Envelope:
     def _about(self, theta: Scalar, outer: tuple[Position, Position]) -> Iterator[Vertex]:
         """Where t is n^(−θ), up to a power of log n."""
         corner = Position(theta)
-        # A line that is on top right up to the corner leaves no room for a power of log n.
-        inner = [
-            each if self._is_on_top(self._line(each), corner, self._sums) else Position(theta, logs)
-            for each, logs in zip(outer, (-_NEAR, _NEAR), strict=True)
-        ]
+
+        def beside(start: Position, near: Scalar) -> Position:
+            # A line that is on top right up to the corner leaves no room for a power of log n.
+            for each in (start, Position(theta, near)):
+                if self._is_on_top(self._line(each), corner, self._sums):
+                    return each
+            return Position(theta, _0, near)
+
+        inner = beside(outer[0], -_NEAR), beside(outer[1], _NEAR)
         yield from self._between(outer[0], inner[0])
         yield self._vertex(corner, *map(self._line, inner))
         yield from self._between(inner[1], outer[1])
@@ -183,13 +128,14 @@ class Envelope:
             return
         if depth > _MAX_DEPTH:
             raise UnsupportedError(NO_BALANCE)
-        meeting = Position((above.level - below.level) / gap, (above.logs - below.logs) / gap)
+        meeting = Position(*((x - y) / gap for x, y in zip(above.level, below.level, strict=True)))
         is_inside = self._key(start) < self._key(meeting) < self._key(stop)
         if not (is_inside and self._is_on_top(above, meeting, self._scout)):
             middle = meeting if is_inside else _part_way(start, stop, _HALF)
             yield from self._between(start, middle, depth=depth + 1)
             yield from self._between(middle, stop, depth=depth + 1)
             return
+        # A logarithm in a line's factor may change its sign on the way to the vertex.
         before, after = (Position(meeting.theta + each) for each in (-_NEAR, _NEAR))
         before = before if above.logs and self._key(start) < self._key(before) else start
         after = after if below.logs and self._key(after) < self._key(stop) else stop
@@ -223,10 +169,8 @@ class Envelope:
         except UnsupportedError:
             top = self._line(far := Position(theta + direction * _FAR / 200))
         # Only a power with a symbol in it can make another term the steepest.
-        if any(
-            x.exp.free_symbols and x.base.has(lam, MomentSymbol)
-            for x in self._equation.atoms(sympy.Pow)
-        ):
+        powers = self._equation.atoms(sympy.Pow)
+        if any(x.exp.free_symbols and x.base.has(lam, MomentSymbol) for x in powers):
             for part in sympy.Add.make_args(self._equation):
                 dominant = dominant_term(self._scout, part, far)[1]
                 for slope in by_power_of_u(dominant) or ():
@@ -235,27 +179,24 @@ class Envelope:
         return far, far if is_alone else Position(theta + direction * _NEAR)
 
     def _key(self, position: Position) -> tuple[Any, ...]:
-        return tuple(map(self._sums.setting.at, position))
+        return size_at(self._sums.setting, position)
 
     def _form(self, position: Position) -> Any:
-        is_beyond = self._key(position) > (self._sums.setting.at(self._sums.nu), 0)
+        is_beyond = self._key(position) > self._key(Position(self._sums.nu))
         return for_small_t(self._equation) if is_beyond else self._equation
 
     def _is_on_top(self, line: Line, position: Position, sums: ModelSums) -> bool:
         top, _ = dominant_term(sums, self._form(position), position)
-        return size_at(sums.setting, top)[:2] <= tuple(
-            map(sums.setting.at, line.order_at(position))
-        )
+        return size_at(sums.setting, top) <= size_at(sums.setting, line.order_at(position))
 
     def _line(self, position: Position) -> Line:
         """A term that is on top at a position."""
-        (height, logs, _), coefficient = dominant_term(self._scout, self._form(position), position)
+        order, coefficient = dominant_term(self._scout, self._form(position), position)
         if not (parts := by_power_of_u(coefficient)):
             raise UnsupportedError(NO_BALANCE)
         slope, part = next(iter(parts.items()))
-        level, logs = height + slope * position.theta, logs + slope * position.logs
         self._sums.setting.adopt(self._scout.setting, unless=U)
-        return Line(level, slope, logs, part)
+        return Line(part, times(order, raised(position, slope)), slope)
 
 
 def _part_way(start: Position, stop: Position, share: Scalar) -> Position:

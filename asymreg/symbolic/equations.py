@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from math import comb, prod
 from typing import Any
 
@@ -58,7 +58,7 @@ def vanishing_factors(rule: Rule, *, is_reduced: bool = False) -> tuple[Factor, 
     """
     is_minimum = rule.kind == "minimize"
     whole = sympy.together(moment_expr(slope(rule.criterion) if is_minimum else rule.criterion))
-    whole = _in_powers_of_one(whole, "q", "p") if is_reduced else whole
+    whole = _in_powers_of_psi(whole) if is_reduced else whole
     if _expanded_size(whole) <= _MAX_FACTORED_TERMS:
         whole = sympy.factor(whole)
     parts = [part for part in sympy.Mul.make_args(whole) if not _is_plainly_positive(part)]
@@ -83,13 +83,38 @@ def _expanded_size(expr: Any) -> int:
     return min(prod(sizes) if expr.is_Mul else sum(sizes) or 1, 10 * _MAX_FACTORED_TERMS)
 
 
-def are_proportional(first: Any, second: Any, values: Mapping[Any, Any]) -> bool:
-    """Whether two equations in moments are one, however their sums were written."""
-    if max(_expanded_size(first), _expanded_size(second)) > _MAX_COMPARED_TERMS:
-        return False
-    top, bottom = (specialise(_in_powers_of_phi(each), values) for each in (first, second))
-    ratio = sympy.cancel(top / bottom)
-    return not ratio.has(lam, MomentSymbol)
+def is_short(expr: Any) -> bool:
+    return _expanded_size(expr) <= _MAX_COMPARED_TERMS
+
+
+@lru_cache(256)
+def derivative(expr: Any) -> Any:
+    """That of an expression in moments, with respect to log λ."""
+    slopes = {
+        x: moment_expr(slope(Call("sum", (x.moment.summand,)))) for x in expr.atoms(MomentSymbol)
+    }
+    return sympy.Add(lam * expr.diff(lam), *(expr.diff(x) * each for x, each in slopes.items()))
+
+
+@lru_cache(256)
+def given(expr: Any, equation: Any, values: tuple[tuple[Any, Any], ...]) -> Any:
+    """An expression less one moment, which an equation gives; so multiples of that cancel."""
+    expr, equation = (specialise(_in_normal_form(each), dict(values)) for each in (expr, equation))
+    by_signal = sorted(
+        equation.atoms(MomentSymbol), key=lambda x: (-x.moment.h2, -x.moment.q, str(x.moment))
+    )
+    for unknown in by_signal:
+        if not (factor := equation.diff(unknown)).has(unknown):
+            reduced = sympy.together(
+                expr.xreplace({unknown: -equation.xreplace({unknown: 0}) / factor})
+            )
+            top, bottom = reduced.as_numer_denom()
+            return (
+                sympy.expand(top) / bottom
+                if _expanded_size(top) <= 5 * _MAX_FACTORED_TERMS
+                else expr
+            )
+    return expr
 
 
 def vanishes_for_constant_signal(
@@ -110,7 +135,7 @@ def vanishes_for_constant_signal(
             * _symbol_of(plain)
         )
 
-    if _expanded_size(equation) > _MAX_COMPARED_TERMS:
+    if not is_short(equation):
         return False
     reduced = _in_powers_of_phi(
         replace_moments(replace_moments(equation, expectation), in_phi_alone)
@@ -125,25 +150,34 @@ def replace_moments(expr: Any, change: Callable[[Moment], Any]) -> Any:
 @lru_cache(256)
 def for_small_t(equation: Any) -> Any:
     """An equation in powers of 1 − φ, where what cancels as t → 0 is seen to."""
-    rewritten = _in_powers_of_one(equation, "q", "p")
+    rewritten = _in_powers_of_psi(equation)
     return sympy.expand(rewritten) if _expanded_size(rewritten) <= _MAX_FACTORED_TERMS else equation
 
 
 def _in_powers_of_phi(expr: Any) -> Any:
-    return _in_powers_of_one(expr, "p", "q")
+    return replace_moments(replace_moments(expr, expectation), partial(_in_one_power, "p", "q"))
 
 
-def _in_powers_of_one(expr: Any, kept: str, lost: str) -> Any:
-    """Use φ + (1 − φ) = 1 to leave, of the powers p and q, only one."""
+def _in_powers_of_psi(expr: Any) -> Any:
+    return replace_moments(replace_moments(expr, expectation), partial(_in_one_power, "q", "p"))
 
-    def rewritten(moment: Moment) -> Any:
-        degree, other = getattr(moment, lost), getattr(moment, kept)
-        if degree.denominator != 1 or not 0 <= degree <= 12:
-            return _symbol_of(moment)
-        pure = [
-            replace(moment, **{kept: other + k, lost: 0 * degree}) for k in range(int(degree) + 1)
-        ]
-        sums = [n if each.summand == ONE else _symbol_of(each) for each in pure]
-        return sympy.Add(*((-1) ** k * comb(int(degree), k) * each for k, each in enumerate(sums)))
 
-    return replace_moments(replace_moments(expr, expectation), rewritten)
+def _in_normal_form(expr: Any) -> Any:
+    """The signal's sums in powers of 1 − φ and the noise's in φ, where no leading terms cancel."""
+    return replace_moments(
+        replace_moments(expr, expectation),
+        lambda moment: (
+            _in_one_power("q", "p", moment) if moment.h2 else _in_one_power("p", "q", moment)
+        ),
+    )
+
+
+def _in_one_power(kept: str, lost: str, moment: Moment) -> Any:
+    """Use φ + (1 − φ) = 1 to leave only one of the powers p and q."""
+    degree, other = getattr(moment, lost), getattr(moment, kept)
+    if degree.denominator != 1 or not 0 <= degree <= 12:
+        return _symbol_of(moment)
+    powers = [{kept: other + k, lost: Fraction(0)} for k in range(int(degree) + 1)]
+    pure = [replace(moment, **each) for each in powers]
+    sums = [n if each.summand == ONE else _symbol_of(each) for each in pure]
+    return sympy.Add(*((-1) ** k * comb(int(degree), k) * each for k, each in enumerate(sums)))

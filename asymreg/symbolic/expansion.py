@@ -105,7 +105,9 @@ def as_coefficient(expr: Any, setting: Setting) -> Coefficient:
 def as_scalar(expr: Any, setting: Setting) -> Scalar:
     scalar = as_coefficient(expr, setting).scalar
     if scalar is None:
-        raise UnsupportedError(f"{expr} must be a rational function of the parameters here.")
+        raise UnsupportedError(
+            f"The exponent {expr} must be rational: give it as a decimal, or as a symbol."
+        )
     return scalar
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from math import comb, factorial
 from typing import Any, NamedTuple
 
@@ -95,8 +95,7 @@ def _cutoff_near_1(weight: Weight | SmoothSignal, a: Scalar, f: Filter, scale: S
         positive_if = next(iter(margins), 1) if is_nonnegative(factor) else None
 
         def summed(each: Filter, t: Any) -> Coefficient:
-            summand = sympy.powsimp(factor * each.size(t * i ** to_sympy(nu)), combine="exp")
-            return opaque(setting, SignalSum(summand, (i, 1, sympy.oo)), positive_if)
+            return opaque(setting, _sum_of(factor, each, t * i ** to_sympy(nu)), positive_if)
 
         return _taylor(summed, f, scale.t)
     a -= nu * f.p
@@ -128,12 +127,7 @@ def _integral(a: Scalar, k: int, f: Filter, x: Series, nu: Scalar) -> Series:
     setting, z = x.setting, (a + 1) / nu
 
     def integrated(j: int, each: Filter, u: Any) -> Coefficient:
-        integrand = (
-            _V ** to_sympy(z - 1 + each.q)
-            * sympy.log(1 / _V) ** j
-            * (each.size(u * _V) / _V ** to_sympy(each.q))
-        )
-        return opaque(setting, FilterIntegral(integrand, (_V, 0, 1)), z + f.q)
+        return opaque(setting, _integral_of(z, j, each, u), z + f.q)
 
     parts = [
         _taylor(partial(integrated, j), f, x)
@@ -142,6 +136,19 @@ def _integral(a: Scalar, k: int, f: Filter, x: Series, nu: Scalar) -> Series:
         for j in range(k + 1)
     ]
     return total(setting, parts)
+
+
+@lru_cache(1024)
+def _sum_of(factor: Any, f: Filter, x: Any) -> Any:
+    return SignalSum(sympy.powsimp(factor * f.size(x), combine="exp"), (i, 1, sympy.oo))
+
+
+@lru_cache(1024)
+def _integral_of(z: Scalar, logs: int, f: Filter, u: Any) -> Any:
+    smooth = f.size(u * _V) / _V ** to_sympy(f.q)
+    return FilterIntegral(
+        _V ** to_sympy(z - 1 + f.q) * sympy.log(1 / _V) ** logs * smooth, (_V, 0, 1)
+    )
 
 
 def _end_terms(a: Scalar, k: int, f: Filter, x: Series, nu: Scalar) -> Series:

@@ -7,7 +7,6 @@ import gmpy2
 import sympy
 
 from asymreg.errors import UnsupportedError
-from asymreg.symbolic import scan
 from asymreg.symbolic.quadrature import GUARD, Computed, precisely
 
 _MAX_STEPS, _FEWEST_BITS = 40, 128
@@ -94,8 +93,10 @@ def _roots(polynomial: Any, digits: int) -> Any:
 
 
 def _only_bracket(expr: Any, u: Any) -> tuple[float, float]:
-    for reach in scan.REACHES:
-        if changes := scan.Scan.over(u, reach).changes(expr, {}, closely=True)[0]:
+    from asymreg.symbolic.scan import REACHES, Scan
+
+    for reach in REACHES:
+        if changes := Scan.over(u, reach).profile(expr, {}).changes():
             break
     if len(changes) != 1:
         raise UnsupportedError("The rule's dominant balance does not have exactly one root here.")

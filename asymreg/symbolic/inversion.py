@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
 from asymreg.symbolic import special
-from asymreg.symbolic.balance import Crossing, discriminant, without_shared_symbols
+from asymreg.symbolic.balance import Crossing, discriminant, without_units
 from asymreg.symbolic.coefficients import (
     Coefficient,
     Monomial,
@@ -20,8 +20,7 @@ from asymreg.symbolic.coefficients import (
     opaque,
     product,
 )
-from asymreg.symbolic.envelope import U, by_power_of_u, dominant_slope, trial
-from asymreg.symbolic.equations import vanishes_for_constant_signal
+from asymreg.symbolic.equations import derivative, vanishes_for_constant_signal
 from asymreg.symbolic.expansion import specialise, to_expr
 from asymreg.symbolic.implicit import Constant, positive_root
 from asymreg.symbolic.model_sums import ModelSums
@@ -40,6 +39,7 @@ from asymreg.symbolic.series import (
 )
 from asymreg.symbolic.setting import NeedMoreTerms
 from asymreg.symbolic.tidy import term_expr
+from asymreg.symbolic.trial import Position, U, by_power_of_u, leading, trial
 from asymreg.symbols import i
 
 
@@ -47,10 +47,9 @@ from asymreg.symbols import i
 class Root:
     t: Series
     equation: Any
-    guess: Series
-    """u times the order of t."""
+    position: Position
     balance: Term
-    """The equation's dominant terms at the guess."""
+    """The equation's dominant terms at t = u times its order."""
     sampled: tuple[str, ...] = ()
     """What the choice of this root rests on, and was not proved."""
     doubts: tuple[str, ...] = ()
@@ -69,7 +68,7 @@ def invert(sums: ModelSums, crossing: Crossing) -> Root:
     else:
         start = term(_constant_of(balance[1], powers, crossing), order)
         t = _term_by_term(sums, equation, start, balance[0])
-    return Root(t, equation, guess, balance)
+    return Root(t, equation, crossing.position, balance)
 
 
 def _exact_if_it_is(sums: ModelSums, equation: Any, t: Series) -> Series:
@@ -100,7 +99,7 @@ def _lagrange(dominant: dict[Scalar, Coefficient], small: Series) -> Series:
     def lagrange_term(k: int, power: Series) -> Series:
         series = power * (du_dx if k else u)
         for _ in range(k - 1):
-            series = series.map(lambda each: _derivative(each) * du_dx)
+            series = series.map(lambda each: _by_u(each) * du_dx)
         return series.map(at_root) * mpq(1, factorial(k))
 
     return compose(psi, lagrange_term)
@@ -120,10 +119,10 @@ def _constant_of(
     setting = dominant.setting
     (log_u,) = special.log_atom(setting, atom(setting, U, 1)).atoms
     if {base for base in dominant.atoms if base.expr.has(U)} == {log_u}:
-        slope = _derivative(dominant) * opaque(setting, U, 1)
+        slope = _by_u(dominant) * opaque(setting, U, 1)
         if log_u not in slope.atoms:
             return special.exp(_Substitution(constant(setting, 1))(dominant) * slope**-1 * -1)
-    formula = without_shared_symbols(dominant).as_expr()
+    formula = without_units(dominant).as_expr()
     if crossing.bracket and formula.free_symbols - {U}:
         raise UnsupportedError("The rule has several roots of one order: give its symbols values.")
     u = sympy.Symbol("u", positive=True)
@@ -150,7 +149,7 @@ def _term_by_term(sums: ModelSums, equation: Any, t: Series, solved: Order) -> S
         terms = tuple(each for each in whole.terms if size_at(setting, each[0]) < least)
         return replace(whole, terms=terms).without_zeros()
 
-    order, slope = dominant_slope(sums, equation, t)
+    order, slope = leading(setting, lambda: sums.evaluate(derivative(equation), t))
     assumed = list(setting.inequalities)
     step = t * term(_condensed(slope) ** -1 * -1, raised(order, -1))
     # The slope at a root has the sign that the crossing gave it: that is no new assumption.
@@ -178,7 +177,7 @@ def _split(monomial: Any, setting: Any) -> tuple[Scalar, Scalar, dict[Any, Scala
     return others.pop(u, mpq(0)), others.pop(log_u, mpq(0)), others
 
 
-def _derivative(coefficient: Coefficient) -> Coefficient:
+def _by_u(coefficient: Coefficient) -> Coefficient:
     setting = coefficient.setting
     u = atom(setting, U, 1)
     (log_u,) = special.log_atom(setting, u).atoms

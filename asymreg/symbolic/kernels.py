@@ -5,7 +5,7 @@ A Laurent series in δ, about a point z, is held as a `Series` with δ = 1/n.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from math import comb, factorial
 from typing import Any
 
@@ -13,7 +13,7 @@ import sympy
 from gmpy2 import mpq
 
 from asymreg.symbolic import special
-from asymreg.symbolic.coefficients import Coefficient, opaque
+from asymreg.symbolic.coefficients import Coefficient
 from asymreg.symbolic.expansion import as_coefficient, as_scalar
 from asymreg.symbolic.implicit import sum_over_roots
 from asymreg.symbolic.scalars import Ratio, Scalar, is_integer, to_sympy
@@ -114,12 +114,13 @@ def rational_kernel(denominator: Any, power: int) -> Kernel:
     polynomial = sympy.Poly(denominator, X)
     cofactor = sympy.cancel((denominator.subs(X, root + h) - denominator.subs(X, root)) / h)
 
-    def over_roots(setting: Setting, residue: Any, exponent: Any, logs: int) -> Coefficient:
+    @lru_cache(256)
+    def over_roots(residue: Any, exponent: Any, logs: int) -> Any:
         if polynomial.degree() > 2:
             summand = residue * (-root) ** exponent * sympy.log(-root) ** logs
             x = sympy.Symbol("x")
             pair = summand.xreplace({root: x}), denominator.xreplace({X: x})
-            return opaque(setting, sum_over_roots(*(sympy.Lambda(x, each) for each in pair)))
+            return sum_over_roots(*(sympy.Lambda(x, each) for each in pair))
         real_parts = []
         for value in sympy.roots(polynomial):
             size, angle = sympy.Abs(value), sympy.arg(-value)
@@ -127,12 +128,14 @@ def rational_kernel(denominator: Any, power: int) -> Kernel:
             factor = sympy.expand_complex(residue.subs(root, value)) * turn
             factor *= (sympy.log(size) + sympy.I * angle) ** logs
             real_parts.append(size**exponent * sympy.expand(factor).subs(sympy.I, 0))
-        return as_coefficient(sympy.Add(*real_parts), setting)
+        return sympy.Add(*real_parts)
 
     def fraction(setting: Setting, z: Scalar, m: int) -> Series:
         residue = (cofactor**-power).diff(h, power - m).subs(h, 0) / factorial(power - m)
         powers = _taylor(
-            setting, lambda k: over_roots(setting, residue, to_sympy(z - m), k), setting.size
+            setting,
+            lambda k: as_coefficient(over_roots(residue, to_sympy(z - m), k), setting),
+            setting.size,
         )
         return powers * beta_kernel(m, 0).transform(setting, z)
 

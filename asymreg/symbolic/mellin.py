@@ -94,7 +94,7 @@ def termwise(
         beta = exponent * direction
         power = summand.a + scale.nu * beta
         for m in range(int(logs) + 1):
-            sums = _cut_at_n(summand.weight, setting, power, m) if cut else Series(setting)
+            sums = _cut_at_n(setting, summand.weight, power, m) if cut else Series(setting)
             if whole and factor is unknown:
                 vanishes = (
                     not cut
@@ -139,7 +139,8 @@ def tail_terms(weight: Weight | SmoothSignal, setting: Setting) -> list[tuple[Or
     return known + [(order, big_o(setting, CONSTANT)) for order in tail.rest]
 
 
-def _cut_at_n(weight: Weight | SmoothSignal, setting: Setting, power: Scalar, logs: int) -> Series:
+@remembered
+def _cut_at_n(setting: Setting, weight: Weight | SmoothSignal, power: Scalar, logs: int) -> Series:
     """Σ w(i) i^power log(i)^logs up to n, less its continuation to infinity."""
     parts = [Series(setting, is_flat=weight.tail(setting).is_flat)]
     for (a, k, _), factor in tail_terms(weight, setting):
@@ -164,10 +165,10 @@ def euler_maclaurin(setting: Setting, a: Scalar, k: int) -> Series:
     for j in range(1, 2 * setting.size + 1):
         power = a + 1 - j
         bernoulli = sympy.bernoulli(j) / factorial(j)
-        part = series(power, derivative)
-        parts.append(
-            part.bound() if j == 2 * setting.size else part * mpq(bernoulli.p, bernoulli.q)
-        )
+        if bernoulli:
+            part = series(power, derivative)
+            is_last = j == 2 * setting.size
+            parts.append(part.bound() if is_last else part * mpq(bernoulli.p, bernoulli.q))
         derivative = {
             m: power * derivative.get(m, 0) + (m + 1) * derivative.get(m + 1, 0)
             for m in range(k + 1)

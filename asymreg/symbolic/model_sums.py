@@ -1,6 +1,6 @@
 """A model's moments as series in n, at a given t = cλ."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy
@@ -14,10 +14,11 @@ from asymreg.symbolic.equations import MomentSymbol, expectation, moment_expr
 from asymreg.symbolic.expansion import Leaves, as_scalar, expand, specialise, to_expr
 from asymreg.symbolic.finite_sums import Filter, finite_sum
 from asymreg.symbolic.mellin import Scale
+from asymreg.symbolic.scalars import Ratio
 from asymreg.symbolic.series import N, Series, monomial, term, total
 from asymreg.symbolic.setting import Inadmissible, Setting
 from asymreg.symbolic.weights import SmoothSignal, Weight, split_weight
-from asymreg.symbols import lam, n, symbol
+from asymreg.symbols import i, lam, n, symbol
 
 
 class ModelSums:
@@ -75,7 +76,8 @@ class ModelSums:
 
     def evaluate(self, expr: Any, t: Series) -> Series:
         """The expected value of an expression in moments, n and λ."""
-        return expand(expr, self.setting, self._leaves(expr, Scale(t, self.nu)))
+        scale = self.setting.remembered(("scale", t, self.setting.size), lambda: Scale(t, self.nu))
+        return expand(expr, self.setting, self._leaves(expr, scale))
 
     def _leaves(self, expr: Any, scale: Scale) -> Leaves:
         leaves = {each: partial(self._moment, each, scale) for each in expr.atoms(MomentSymbol)}
@@ -92,8 +94,14 @@ class ModelSums:
         if "y2" in names_in(moment.summand):
             mean = expectation(moment)
             return expand(mean, setting, self._leaves(mean, scale))
-        rest = moment_expr(moment.extra).xreplace({symbol("m2"): n * self._decay})
-        f = Filter(mpq(moment.p), mpq(moment.q), moment.r)
+        rest, powers = _split_filter(moment_expr(moment.extra))
+        rest = rest.xreplace({symbol("m2"): n * self._decay})
+        p, q = (
+            as_scalar(x, setting) + mpq(k)
+            for x, k in zip(powers, (moment.p, moment.q), strict=True)
+        )
+        for power in (each for each in (p, q) if isinstance(each, Ratio)):
+            setting.require(power, "A power of phi or 1-phi that holds a symbol must be positive.")
         parts = []
         for factor, a, weight in self._weights(rest * symbol("h2") ** sympy.Rational(moment.h2)):
             weight_expr = weight.expr if isinstance(weight, Weight) else sympy.S.One
@@ -102,7 +110,7 @@ class ModelSums:
                     f"derive cannot expand {moment}: a summand must be a polynomial in phi and "
                     "log(1-phi), times powers of m2 and a formula in i. solve can evaluate it."
                 )
-            series = finite_sum(weight, a - self.nu * mpq(moment.m2), f, scale)
+            series = finite_sum(weight, a - self.nu * mpq(moment.m2), Filter(p, q, moment.r), scale)
             parts.append(series * expand(factor, setting, self._leaves(factor, scale)))
         return total(setting, parts) * term(self.c**-1, N) ** mpq(moment.m2)
 
@@ -122,3 +130,13 @@ class ModelSums:
             else:
                 weights.append((factor / h2, a, SmoothSignal(self.nu, self.c)))
         return weights
+
+
+@lru_cache(256)
+def _split_filter(expr: Any) -> tuple[Any, tuple[Any, Any]]:
+    """A product less its powers of φ and 1 − φ that hold symbols, and those two powers."""
+    phi = symbol("phi")
+    powers = [each.as_base_exp() for each in sympy.Mul.make_args(expr)]
+    found = [(b, e) for b, e in powers if b in (phi, 1 - phi) and not e.has(phi, i, n, lam)]
+    p, q = (sympy.Add(*(e for b, e in found if b == base)) for base in (phi, 1 - phi))
+    return sympy.Mul(*(b**e for b, e in powers if (b, e) not in found)), (p, q)

@@ -65,12 +65,13 @@ def irreducibles(polynomial: Polynomial) -> tuple[Any, list[tuple[Polynomial, in
     content, rest = primitive(polynomial)
     if rest.is_ground:
         return content, []
-    # a·x + b, with a a number, has no factors.
-    is_plain = any(
-        degree == 1 and rest.coeff_wrt(index, 1).is_ground
-        for index, degree in enumerate(rest.degrees())
-    )
-    factors = [(rest, 1)] if is_plain else rest.factor_list()[1]
+    if 1 in rest.degrees():
+        # A factor of a·x + b that is free of x divides a, and what is left has no more.
+        lead = rest.coeff_wrt(rest.degrees().index(1), 1)
+        rest, shared = divided(rest, Counter(dict(irreducibles(lead)[1])))
+        factors = [*shared.items(), (rest, 1)]
+    else:
+        factors = rest.factor_list()[1]
     return content, [(_the_one(factor), power) for factor, power in factors]
 
 

@@ -13,8 +13,7 @@ from asymreg.language.rules import Rule
 from asymreg.language.scopes import RESERVED, SIGNAL_SUMS
 from asymreg.language.tree import Call, Choice, Node, Number, names_in, substitute, walk
 from asymreg.model.model import Model
-from asymreg.symbolic.envelope import U
-from asymreg.symbolic.equations import are_proportional, moment_expr
+from asymreg.symbolic.equations import moment_expr
 from asymreg.symbolic.expansion import expand, to_expr
 from asymreg.symbolic.inversion import Root
 from asymreg.symbolic.model_sums import ModelSums
@@ -22,6 +21,8 @@ from asymreg.symbolic.regimes import Question
 from asymreg.symbolic.search import find_root
 from asymreg.symbolic.series import N, Series, monomial
 from asymreg.symbolic.setting import Inadmissible, Setting
+from asymreg.symbolic.trial import U
+from asymreg.symbolic.twins import are_twins, change, expm1, log_ratio
 from asymreg.symbols import n, symbol
 
 _UNITS = frozenset({"c", "sigma"})
@@ -67,12 +68,16 @@ class Quantities:
         self.prescribed: dict[Node, Series] = {}
         """The t at which each `at` was taken, by its first argument."""
         self._stand_ins: dict[Any, Any] = {}
+        self._changes: set[Any] = set()
         self._leaves: dict[Any, Callable[[], Series]] = {n: partial(monomial, setting, N)}
         self._leaves |= {
             symbol(b): partial(self.sums.signal_sum, k) for k, b in enumerate(SIGNAL_SUMS)
         }
 
     def series(self, quantity: Node) -> Series:
+        for rule in rules_in(quantity):
+            if rule not in self.roots:
+                self.roots[rule] = find_root(rule, self.sums)
         result = expand(self._expr(spell_out_risks(quantity)), self.setting, self._leaves)
         if any(inequality.has(U) for inequality in self.setting.inequalities):
             raise UnsupportedError(
@@ -82,10 +87,11 @@ class Quantities:
 
     def _expr(self, quantity: Node) -> Any:
         # Equal things get one symbol, so SymPy cancels them exactly before anything is expanded.
-        return to_expr(
+        expr = to_expr(
             quantity,
             lambda node: self._choice(node) if isinstance(node, Choice) else self._at(node),
         )
+        return sympy.factor_terms(expr) if expr.has(*self._changes) else expr
 
     def _stand_in(self, key: Any, compute: Callable[[], Series], **assumptions: bool) -> Any:
         if key not in self._stand_ins:
@@ -93,15 +99,49 @@ class Quantities:
             self._leaves[stand_in] = partial(self.setting.remembered, stand_in, compute)
         return self._stand_ins[key]
 
+    def _changed(self, value: Any, key: Any, relative_change: Callable[[], Series]) -> Any:
+        def compute() -> Series:
+            # The 1 is the first term.
+            with self.setting.working(max(1, self.setting.size - 1)):
+                return relative_change()
+
+        self._changes.add(stand_in := self._stand_in(key, compute, real=True))
+        return value * (1 + stand_in)
+
+    def _twin(self, rule: Rule) -> Rule:
+        """Of the rules whose λ starts as this one's does, that with the shortest equation."""
+        root = self.roots[rule]
+        twins = [x for x, each in self.roots.items() if x == rule or are_twins(each, root)]
+        return min(twins, key=lambda each: sympy.count_ops(self.roots[each].equation))
+
+    def _log_ratio(self, rule: Rule, twin: Rule) -> Series:
+        return self.setting.remembered(
+            ("log ratio", rule, twin),
+            lambda: log_ratio(self.sums, self.roots[rule], self.roots[twin]),
+        )
+
     def _choice(self, choice: Choice) -> Any:
-        if choice.rule not in self.roots:
-            self.roots[choice.rule] = find_root(choice.rule, self.sums)
-        root = self.roots[choice.rule]
-        first = next(rule for rule, each in self.roots.items() if each is root or _same(each, root))
-        return self._stand_in(first, lambda: root.t * self.sums.c**-1, positive=True)
+        rule, twin = choice.rule, self._twin(choice.rule)
+        if twin == rule:
+            return self._stand_in(rule, lambda: self.roots[rule].t * self.sums.c**-1, positive=True)
+        return self._changed(
+            self._choice(Choice(twin)),
+            (rule, twin),
+            lambda: expm1(self._log_ratio(rule, twin)),
+        )
 
     def _at(self, call: Call) -> Any:
-        where, formula = self._expr(call.args[0]), moment_expr(call.args[1])
+        place, formula = call.args[0], moment_expr(call.args[1])
+        if isinstance(place, Choice) and (twin := self._twin(place.rule)) != place.rule:
+            rule, base = place.rule, self.roots[twin]
+            value = self._at(Call("at", (Choice(twin), call.args[1])))
+
+            def relative_change() -> Series:
+                difference = change(self.sums, formula, base, self._log_ratio(rule, twin))
+                return difference / self._leaves[value]() if difference.orders else difference
+
+            return self._changed(value, (rule, twin, formula), relative_change)
+        where = self._expr(place)
 
         def compute() -> Series:
             t = self.setting.remembered(
@@ -109,13 +149,7 @@ class Quantities:
             )
             if not t.orders or t.split()[0][1].sign() < 0:
                 raise Inadmissible("The λ in at(λ, …) must be positive.")
-            self.prescribed[call.args[0]] = t
+            self.prescribed[place] = t
             return self.sums.evaluate(formula, t)
 
         return self._stand_in((where, formula), compute, real=True)
-
-
-def _same(first: Root, second: Root) -> bool:
-    (a, x), (b, y) = first.t.terms[0], second.t.terms[0]
-    is_alike = a == b and x.terms == y.terms
-    return is_alike and are_proportional(first.equation, second.equation, x.setting.fixed)

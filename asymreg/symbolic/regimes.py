@@ -203,7 +203,7 @@ def _add_walls(atlas: Atlas[Any], polynomials: Iterable[Polynomial]) -> None:
 
 
 def _signs_at(atlas: Atlas[Any], point: Point) -> list[int]:
-    return [sign(polynomial_at(each, point)) for each in atlas.polynomials]
+    return [point.sign_of(each) for each in atlas.polynomials]
 
 
 def _locate_cells(

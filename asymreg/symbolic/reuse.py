@@ -1,14 +1,15 @@
 """Doing one part of a derivation once, for all the regimes in which it comes out the same."""
 
 from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeVar
 
 from asymreg.errors import AsymregError
-from asymreg.symbolic.envelope import U
 from asymreg.symbolic.expansion import as_scalar
 from asymreg.symbolic.setting import OutOfTime, Setting, satisfies
+from asymreg.symbolic.trial import U
 
 Value = TypeVar("Value")
 
@@ -31,13 +32,13 @@ def reused(function: Callable[..., Value], setting: Setting, *arguments: Hashabl
         for factor in own.signs:
             setting.sign(as_scalar(factor.as_expr(), setting))
     if isinstance(outcome, AsymregError):
-        raise outcome.with_traceback(None)
+        raise copy(outcome)
     return outcome
 
 
 def _holds_in(own: Setting, setting: Setting) -> bool:
     return (
-        all(each.has(U) for each in own.inequalities)
+        not own.inequalities
         and own.fixed.items() <= setting.fixed.items()
         and satisfies(setting.point, own.signs)
     )
@@ -55,8 +56,13 @@ class _Start:
 def _run(function: Any, arguments: tuple[Any, ...], start: _Start) -> tuple[Setting, Any]:
     own = start.setting.fresh()
     try:
-        return own, function(own, *arguments)
+        outcome = function(own, *arguments)
     except OutOfTime:
         raise
     except AsymregError as error:
-        return own, error
+        outcome = copy(error)
+    # Only its assumptions are kept, and not its series.
+    record = own.fresh()
+    record.adopt(own, unless=U)
+    record.shared = {}
+    return record, outcome

@@ -47,7 +47,7 @@ class Ratio:
         return _add(self, other) if other else self
 
     def __mul__(self, other: Scalar) -> Scalar:
-        return _multiply(self, other)
+        return self if other == 1 else _multiply(self, other)
 
     __radd__, __rmul__ = __add__, __mul__
 

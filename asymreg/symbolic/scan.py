@@ -39,6 +39,23 @@ class Change(NamedTuple):
     above: int
 
 
+class Profile(NamedTuple):
+    """A formula's sign and the logarithm of its size, from the largest u down."""
+
+    log_u: Any
+    sign: Any
+    size: Any
+
+    def changes(self) -> list[Change]:
+        x, found = self.log_u, np.flatnonzero(np.diff(self.sign))
+        return [Change(float(x[k + 1]), float(x[k]), int(self.sign[k])) for k in found]
+
+    def ends(self) -> list[tuple[int, float]]:
+        """The sign at each end, and the power of u that the formula goes like there."""
+        slopes = np.diff(self.size) / np.diff(self.log_u)
+        return [(int(self.sign[k]), float(slopes[k])) for k in (0, -1)]
+
+
 class _Nodes(NamedTuple):
     """The points at which an index is taken: of a sum that turns like i^nu, or of an integral."""
 
@@ -57,10 +74,9 @@ class Scan:
         self._remembered = lru_cache(_REMEMBERED)(self._computed)
 
     @classmethod
-    @lru_cache(len(REACHES))
     def over(cls, u: Any, reach: float) -> Scan:
         # The offset keeps u = 1, a likely root, off the grid.
-        return cls(u, np.arange(-reach, reach, _STEP * reach / REACHES[0]) + 0.0713, reach)
+        return cls(u, np.arange(-reach, reach, _STEP) + 0.0713, reach)
 
     def __call__(self, expr: Any, values: Values) -> Logs:
         leaves = {**values, self.u: None}
@@ -69,36 +85,26 @@ class Scan:
         sign = np.where(np.isfinite(size), sign, np.nan) + 0 * self.log_u[:, None]
         return Logs(sign[:, 0], (size + 0 * sign)[:, 0])
 
-    def changes(
-        self, expr: Any, values: Values, *, closely: bool
-    ) -> tuple[list[Change], list[int]]:
-        """The changes of sign from the largest u down, and the signs at the two ends.
-
-        Far from a root log|value| is nearly straight, so each zoom looks closer where it bends.
-        """
+    def profile(self, expr: Any, values: Values, zooms: int = _ZOOMS) -> Profile:
+        """Far from a root log|value| is nearly straight, so each zoom looks where it bends."""
         x, (sign, size) = self.log_u, self(expr, values)
-        for _ in range(_ZOOMS if closely else 1):
-            with np.errstate(all="ignore"):
-                slopes = np.diff(size) / np.diff(x)
-                bends = (
-                    np.abs(np.diff(slopes)) * np.minimum(np.diff(x)[1:], np.diff(x)[:-1]) > _BEND
-                )
+        for _ in range(zooms):
+            widths = np.diff(x)
+            turns = np.abs(np.diff(np.diff(size) / widths))
+            bends = turns * np.minimum(widths[1:], widths[:-1]) > _BEND
             cells = np.flatnonzero(np.append(bends, False) | np.append(False, bends))
             if not 0 < len(cells) < len(self.log_u) // 2:
                 break
-            new = (x[cells, None] + np.diff(x)[cells, None] * np.arange(1, 4) / 4).ravel()
+            new = (x[cells, None] + widths[cells, None] * np.arange(1, 4) / 4).ravel()
             rows = np.hstack([[x, sign, size], [new, *Scan(self.u, new, self.reach)(expr, values)]])
             x, sign, size = rows[:, np.argsort(rows[0])]
         known = np.flatnonzero(np.isfinite(sign))[::-1]
-        x, sign = x[known], sign[known].astype(int)
-        if not len(known) or ((np.diff(known) < -1) & (np.diff(sign) == 0)).any():
+        if len(known) < 2 or ((np.diff(known) < -1) & (np.diff(sign[known]) == 0)).any():
             raise UnsupportedError(
                 "The rule's equation comes too close to zero, or has no value, at some λ, "
                 "so derive cannot tell whether it has a root there."
             )
-        found = np.flatnonzero(np.diff(sign))
-        changes = [Change(float(x[k + 1]), float(x[k]), int(sign[k])) for k in found]
-        return changes, [int(sign[0]), int(sign[-1])]
+        return Profile(x[known], sign[known].astype(int), size[known])
 
     def _value(self, expr: Any, leaves: Leaves) -> Logs:
         return self._remembered(expr, *(leaves[x] for x in _symbols(expr)))

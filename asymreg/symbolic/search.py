@@ -9,11 +9,10 @@ from typing import Any
 from asymreg.errors import AsymregError, NoSolutionError, UnsupportedError
 from asymreg.language.rules import Rule
 from asymreg.model.model import Model
-from asymreg.symbolic.balance import Balance, Crossing, plain_sign
+from asymreg.symbolic.balance import Balance, Contenders, Crossing, plain_sign, sought
 from asymreg.symbolic.coefficients import Coefficient
 from asymreg.symbolic.conditions import listed
-from asymreg.symbolic.contenders import proved_contenders, scanned_contenders, sought
-from asymreg.symbolic.envelope import Cancelled, Envelope, Position, Stretch, U, leading
+from asymreg.symbolic.envelope import Envelope, Stretch
 from asymreg.symbolic.equations import Factor, moment_expr, vanishing_factors
 from asymreg.symbolic.expansion import as_scalar
 from asymreg.symbolic.inversion import Root, invert
@@ -23,6 +22,7 @@ from asymreg.symbolic.reuse import reused
 from asymreg.symbolic.scalars import to_sympy
 from asymreg.symbolic.series import Series
 from asymreg.symbolic.setting import Inadmissible, OutOfTime, Setting, Undecided
+from asymreg.symbolic.trial import Cancelled, Position, U, leading
 
 _ABOVE, _THEOREM, _BELOW = (tuple(Stretch)[part] for part in (slice(2), slice(2, 3), slice(3, 5)))
 
@@ -60,10 +60,10 @@ def _clearance(
     with suppress(Undecided):
         for stretch, vertex in ((x, each) for x in stretches for each in envelope.vertices(x)):
             balance = Balance(sums, vertex)
-            found = proved_contenders(rule, balance, factor.cofactor)
+            found = balance.proved_contenders(rule, factor.cofactor)
             # A few sample signals show less than the criterion's value, which can prove it for all.
             if not found and not balance.dominant.as_expr().has(SignalSum):
-                found = scanned_contenders(rule, balance, factor.cofactor, stretch)
+                found = _scanned(rule, balance, factor.cofactor, stretch)
             if not found or found.crossings:
                 return None
             sampled += found.sampled
@@ -71,7 +71,16 @@ def _clearance(
     return None
 
 
+def _scanned(*arguments: Any) -> Contenders:
+    # Most rules need no scan, and so no NumPy.
+    from asymreg.symbolic.sampling import scanned_contenders
+
+    return scanned_contenders(*arguments)
+
+
 class _Search:
+    """Goes through the vertices of a rule's equation, and keeps the best root so far."""
+
     def __init__(self, rule: Rule, sums: ModelSums) -> None:
         self._rule, self._sums, self._setting = rule, sums, sums.setting
         self._is_minimum = rule.kind == "minimize"
@@ -129,16 +138,17 @@ class _Search:
                     return
 
     def _contenders(self, balance: Balance, cofactor: Any, stretch: Stretch) -> list[Crossing]:
-        found = proved_contenders(self._rule, balance, cofactor)
+        found = balance.proved_contenders(self._rule, cofactor)
         if found and not found.crossings:
             return []
         excess = None
         if self._is_minimum and (best := self._best):
-            with suppress(Inadmissible):
-                excess = self._leading(lambda: self._score(balance.t, self._t(best)))
+            # This only spares work, so it is not worth many terms.
+            with suppress(Inadmissible, Cancelled):
+                _, excess = leading(self._setting, lambda: self._score(balance.t, self._t(best)), 2)
         if excess and plain_sign(excess) > 0:
             return []
-        found = found or scanned_contenders(self._rule, balance, cofactor, stretch, excess)
+        found = found or _scanned(self._rule, balance, cofactor, stretch, excess)
         self._sampled += found.sampled
         return found.crossings
 

@@ -78,7 +78,7 @@ def largest(setting: Setting, orders: Iterable[Order]) -> tuple[Order, ...]:
     return tuple(kept)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Series:
     setting: Setting
     terms: tuple[Term, ...] = ()
@@ -114,7 +114,12 @@ class Series:
 
     def __mul__(self, other: Series | Coefficient | Scalar) -> Series:
         if not isinstance(other, Series):
+            if other == 1:
+                return self
             return self.map(lambda k: k * other) if other else Series(self.setting)
+        for first, second in ((self, other), (other, self)):
+            if len(second.terms) == 1 and second.is_exact and len(first.terms) <= self.setting.size:
+                return first._scaled(*second.terms[0])
         pairs = defaultdict(list)
         for a, x in self.terms:
             for b, y in other.terms:
@@ -126,6 +131,12 @@ class Series:
                 rest += [times(a, b) for b in second.bound().rest for a in first.rest]
             is_flat |= first.is_flat and bool(second.is_flat or second.orders)
         return _gather(self.setting, pairs, rest, is_flat)
+
+    def _scaled(self, order: Order, factor: Coefficient) -> Series:
+        """The product with one term, which leaves all the orders ranked as they were."""
+        self.setting.effort += len(self.terms)
+        terms = tuple((times(each, order), k * factor) for each, k in self.terms)
+        return Series(self.setting, terms, tuple(times(x, order) for x in self.rest), self.is_flat)
 
     def __truediv__(self, other: Series) -> Series:
         return self * other ** mpq(-1)
@@ -185,10 +196,10 @@ class Series:
 
     def log(self) -> Series:
         ((a, b, c), coefficient), epsilon = self.relative()
-        if c:
-            raise UnsupportedError("This needs a third iterated logarithm.")
         setting = self.setting
         leading = [monomial(setting, LOG_N) * a, monomial(setting, LOG_LOG_N) * b]
+        # Orders go no deeper than log log n, so its logarithm is only bounded.
+        leading += [big_o(setting, LOG_LOG_N)] if c else []
         taylor = compose(epsilon, lambda k, e: e * mpq(k and (-1) ** (k + 1), k or 1))
         return total(setting, [*leading, term(special.log(coefficient)), taylor])
 
@@ -251,8 +262,9 @@ def _gather(
     setting.effort += 1 + sum(map(len, groups.values())) + len(rest)
     noise = max((size_at(setting, order) for order in rest), default=None)
     terms: list[Term] = []
-    for order in sorted(groups, key=lambda order: size_at(setting, order), reverse=True):
-        if len(terms) >= setting.size or (noise is not None and size_at(setting, order) <= noise):
+    sizes = {order: size_at(setting, order) for order in groups}
+    for order in sorted(groups, key=sizes.__getitem__, reverse=True):
+        if len(terms) >= setting.size or (noise is not None and sizes[order] <= noise):
             rest.append(order)
         elif coefficient := collect(setting, chain.from_iterable(groups[order])):
             terms.append((order, coefficient))

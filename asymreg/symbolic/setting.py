@@ -14,11 +14,11 @@ from functools import lru_cache, wraps
 from itertools import repeat
 from typing import Any, TypeVar
 
-from gmpy2 import mpq, sign
+from gmpy2 import sign
 
 from asymreg.errors import InputError, UnsupportedError
 from asymreg.symbolic.cells import Point, sample_cells
-from asymreg.symbolic.polynomials import Polynomial, polynomial_at
+from asymreg.symbolic.polynomials import Polynomial
 from asymreg.symbolic.scalars import Ratio, Scalar, factorize, scalar_at
 
 Value = TypeVar("Value")
@@ -137,7 +137,7 @@ class Setting:
         constant, factors = factorize(value)
         result = sign(constant)
         for factor, power in factors:
-            here = sign(polynomial_at(factor, self.point))
+            here = self.point.sign_of(factor)
             if not here:
                 raise OnWall(factor)
             result *= here ** (power % 2)
@@ -185,7 +185,7 @@ class Setting:
     def _keeps_its_sign(self, factor: Polynomial) -> bool:
         if factor not in self._is_steady:
             self.check_time()
-            here = sign(polynomial_at(factor, self.point))
+            here = self.point.sign_of(factor)
             self._is_steady[factor] = factor in self.signs or _implies(self.signs, factor, here)
         return self._is_steady[factor]
 
@@ -211,7 +211,7 @@ def remembered(function: Callable[..., Value]) -> Callable[..., Value]:
 
 
 def satisfies(point: Point, signs: Signs) -> bool:
-    return all(sign(polynomial_at(factor, point)) == side for factor, side in signs.items())
+    return all(map(operator.eq, map(point.sign_of, signs), signs.values()))
 
 
 def _implies(signs: Signs, factor: Polynomial, side: int) -> bool:
@@ -221,10 +221,7 @@ def _implies(signs: Signs, factor: Polynomial, side: int) -> bool:
         used = used.union(*(_variables(other) for other in signs if _variables(other) & used))
     relevant = {other: side for other, side in signs.items() if _variables(other) & used}
     points = sample_cells(frozenset({*relevant, factor}), factor.ring.ngens)
-    return not any(
-        polynomial_at(factor, point) * side <= mpq(0) and satisfies(point, relevant)
-        for point in points
-    )
+    return not any(point.sign_of(factor) != side and satisfies(point, relevant) for point in points)
 
 
 @lru_cache(4096)

@@ -7,13 +7,13 @@ import sympy
 from asymreg.language.printing import to_latex, to_text
 from asymreg.language.rules import Rule
 from asymreg.language.tree import Call, Choice, Node
-from asymreg.symbolic.envelope import U
 from asymreg.symbolic.equations import MomentSymbol, expectation, replace_moments
 from asymreg.symbolic.inversion import Root
 from asymreg.symbolic.model_sums import ModelSums
 from asymreg.symbolic.results import Step
 from asymreg.symbolic.series import Term, raised, times
 from asymreg.symbolic.tidy import term_expr
+from asymreg.symbolic.trial import U, trial
 from asymreg.symbols import t
 
 EQUALS, ASYMPTOTIC = ("=", "="), ("~", r"\sim")
@@ -41,7 +41,9 @@ def rule_steps(rule: Rule, root: Root, sums: ModelSums) -> list[Step]:
     intro = "With t = cλ, φ is 1/(1 + t·i^ν), and the Mellin transform expands each sum:"
     for each in moments:
         summed = written(Call("sum", (each.moment.summand,)))
-        shown = sums.evaluate(each, root.guess).terms[: 1 if each.moment.p or each.moment.h2 else 2]
+        shown = sums.evaluate(each, trial(sums.setting, root.position)).terms[
+            : 1 if each.moment.p or each.moment.h2 else 2
+        ]
         expansion = sympy.Add(*(_in_t(term, root) for term in shown))
         steps.append(Step(intro, (labels[each], EQUALS, summed, ASYMPTOTIC, expansion)))
         intro = ""
@@ -69,5 +71,5 @@ def _in_t(term: Term, root: Root) -> Any:
     for monomial, rational in coefficient.terms.items():
         power = next((power for base, power in monomial if base.expr == U), 0)
         alone = type(coefficient)(coefficient.setting, {monomial: rational})
-        parts.append(term_expr((times(order, raised(root.guess.terms[0][0], -power)), alone)))
+        parts.append(term_expr((times(order, raised(root.t.terms[0][0], -power)), alone)))
     return sympy.Add(*parts).xreplace({U: t})

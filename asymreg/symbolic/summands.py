@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -33,7 +34,12 @@ def _outside(summand: Any) -> UnsupportedError:
     )
 
 
-def pieces(summand: Any) -> Iterator[Piece]:
+@lru_cache(64)
+def pieces(summand: Any) -> tuple[Piece, ...]:
+    return tuple(_pieces(summand))
+
+
+def _pieces(summand: Any) -> Iterator[Piece]:
     for part in sympy.Add.make_args(summand):
         spread = sympy.expand_power_base(
             sympy.expand_power_exp(part.replace(sympy.exp, _split_exp))

@@ -81,7 +81,10 @@ def _needs_decimals(base: Any, power: Scalar) -> bool:
 def _one_float(product: Any) -> Any:
     factors = sympy.Mul.make_args(product)
     number = sympy.Mul(*(factor for factor in factors if factor.is_number))
-    return sympy.Mul(number.evalf(SUM_DIGITS), *(x for x in factors if not x.is_number))
+    return sympy.Mul(
+        number if number == 1 else number.evalf(SUM_DIGITS),
+        *(x for x in factors if not x.is_number),
+    )
 
 
 def _powers(setting: Setting, monomial: Monomial, rational: Scalar) -> Powers:
@@ -151,7 +154,7 @@ def _bracketed(setting: Setting, powers: Powers) -> Any:
         signed = {side * power for power in symbolic for side in (1, -1)}
         fractions = {each - floor(setting.at(each)) for each in signed}
         candidates = sorted({*fractions, *(p for p in signed if setting.at(p) > 0)}, key=setting.at)
-        exponent = max(candidates, key=lambda each: _merit(powers, each))
+        exponent = max(candidates, key=lambda each: _merit(powers, each, setting.at(each) < 1))
         inside = {base: k for base, (k, _) in _multiples(powers, exponent).items()}
         factors.append(sympy.Mul(*(base**k for base, k in inside.items())) ** to_sympy(exponent))
         powers = {base: power - inside.get(base, 0) * exponent for base, power in powers.items()}
@@ -159,9 +162,11 @@ def _bracketed(setting: Setting, powers: Powers) -> Any:
     return sympy.Mul(*factors, *whole)
 
 
-def _merit(powers: Powers, exponent: Ratio) -> tuple[int, int]:
+def _merit(powers: Powers, exponent: Ratio, is_fraction: bool) -> tuple[int, int]:
+    """Best is a bracket that takes in many bases, and leaves no power of them outside."""
     multiples = _multiples(powers, exponent).values()
-    return len(multiples), -sum(k * k + abs(rest) for k, rest in multiples)
+    taken = sum(2 if is_fraction and not rest else 1 for _, rest in multiples)
+    return taken, -sum(k * k + abs(rest) for k, rest in multiples)
 
 
 def _multiples(powers: Powers, exponent: Ratio) -> dict[Any, tuple[int, int]]:

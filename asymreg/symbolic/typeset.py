@@ -12,6 +12,7 @@ from asymreg.language.tokens import LETTERS
 
 _SHOWN_BITS = 43  # twelve digits
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SPECIAL_LATEX = {"lam": r"\lambda", "h2": "h_i^2"}
 _RELATIONS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤"}
 
 
@@ -31,6 +32,8 @@ class _PositiveFirst:
 class _Plain(_PositiveFirst, StrPrinter):  # type: ignore[misc]
     def _print_Symbol(self, expr: Any) -> str:
         name = str(expr.name)
+        if name == "h2":
+            return "h²"
         return (
             name.translate(_SUBSCRIPTS)
             if re.fullmatch(r"[bS]\d+", name)
@@ -98,7 +101,7 @@ class _Latex(_PositiveFirst, LatexPrinter):  # type: ignore[misc]
             return f"b_{{{expr.name[3:-1].replace('**', '^').replace('*', ' ')}}}".replace(
                 "nu", r"\nu"
             )
-        return r"\lambda" if expr.name == "lam" else str(super()._print_Symbol(expr, style))
+        return _SPECIAL_LATEX.get(expr.name) or str(super()._print_Symbol(expr, style))
 
     def _print_Float(self, expr: Any) -> str:
         return str(super()._print_Float(_shortened(expr)))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import random
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +12,8 @@ import sympy
 from gmpy2 import mpq
 
 from asymreg.errors import UnsupportedError
-from asymreg.symbolic import scan
-from asymreg.symbolic.cells import points_at
 from asymreg.symbolic.scalars import Scalar, to_sympy
-from asymreg.symbolic.setting import Setting, satisfies
+from asymreg.symbolic.setting import Setting
 from asymreg.symbols import c, i, sigma, symbol
 
 if TYPE_CHECKING:
@@ -25,11 +22,6 @@ if TYPE_CHECKING:
 ZERO_DIGITS = 45
 """A coefficient that is not zero by its form counts as zero if this many digits cancel."""
 _MAX_DIGITS = 5000
-_SAMPLES = 40
-_SHARES = [mpq(k, 101) for k in (2, 9, 23, 42, 61, 78, 93)]
-"""How far across its range a parameter is sampled."""
-_SCALES = [10.0**k for k in range(-6, 7)]
-"""The values sampled for c, σ and the signal's strength."""
 
 
 def value_of(coefficient: Coefficient) -> Any:
@@ -89,25 +81,6 @@ def sample_values(setting: Setting, symbols: Iterable[Any]) -> dict[Any, Any]:
         x: point.get(x, 1 + sympy.Rational(1 + zlib.crc32(str(x).encode()) % 1012, spread))
         for x, spread in spreads.items()
     }
-
-
-def spread_values(setting: Setting, symbols: set[Any], unless: Any) -> Iterator[scan.Values]:
-    """Values for some symbols, from all over the region in which the setting's assumptions hold."""
-    assumed = [each.lhs for each in setting.inequalities if not each.has(unless)]
-    names = sorted(symbols.union(*(each.free_symbols for each in assumed)), key=str)
-    generator, seen = random.Random(0), []
-    for _ in range(_SAMPLES if symbols else 0):
-        points = points_at(
-            frozenset(setting.signs), tuple(generator.choices(_SHARES, k=len(setting.point)))
-        )
-        for point in (each for each in points if satisfies(each, setting.signs)):
-            known = dict(zip(setting.ring.symbols, map(float, point), strict=True))
-            values = {x: known.get(x, generator.choice(_SCALES)) for x in names}
-            if values not in seen and all(
-                scan.sign_at(x, unless, [0], values) > 0 for x in assumed
-            ):
-                seen.append(values)
-                yield values
 
 
 def with_sample_signal(expr: Any) -> Any:

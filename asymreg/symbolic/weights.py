@@ -108,7 +108,8 @@ def split_weight(expr: Any) -> list[tuple[Any, Any, Weight]]:
     """Write a formula as Σ factor · i^power · weight, with as little as possible in each weight."""
     parts = []
     for part in sympy.Add.make_args(sympy.expand_mul(expr, deep=False)):
-        factor, varying = sympy.expand_power_base(part, deep=False).as_independent(i, as_Add=False)
+        spread = [sympy.expand_power_base(x, deep=False) for x in sympy.Mul.make_args(part)]
+        factor, varying = sympy.Mul(*spread).as_independent(i, as_Add=False)
         powers = [each.as_base_exp() for each in sympy.Mul.make_args(varying)]
         plain = [exponent for base, exponent in powers if base == i and not exponent.has(i)]
         weight = sympy.Mul(*(b**e for b, e in powers if b != i or e.has(i)))

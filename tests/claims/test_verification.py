@@ -133,6 +133,10 @@ def test_a_claim_is_not_confirmed_where_another_root_takes_over():
     assert ar.verify("CUBIC ~ n^-2 for 0 < a < 3", ar.Model(nu=3), rules=rules).status == "refuted"
 
 
+def test_an_efficient_rule_is_still_seen_to_have_the_greater_risk():
+    assert ar.verify("risk(GCV) > risk(TP)")
+
+
 def test_a_claim_may_use_a_users_rule():
     rules = {"AIC": "minimize log(RSS) + k*sum(phi)/n"}
     assert ar.verify("AIC(2)/TP -> 1", rules=rules)

@@ -14,6 +14,11 @@ def test_a_response_is_the_signal_times_the_spectrum():
     assert "response i^(-8)" in repr(by_response)
 
 
+def test_both_forms_of_a_symbolic_signal_are_reduced():
+    description = ar.Model(nu=4, response="i^-s").description
+    assert "h² = c*i^(4 - s), m²h²/n = i^(-s)" in description
+
+
 def test_a_sample_has_the_models_arrays_and_noise():
     model = ar.Model(nu=1.5, c=2, sigma=3, signal="1/(1+i^2)")
     spectrum, i = model.sample(20_000, rng=0), np.arange(1, 20_001)

@@ -104,6 +104,9 @@ def test_b1_is_evaluated_for_a_concrete_signal(signal, b1):
             {"nu": 2, "signal": "i^-9"},
         ),
         ("at(n^-3, EDF)", {"nu": 2, "signal": "i^-9"}),
+        ("GCV/TP", {"nu": 2, "signal": "i^-3.3"}),
+        ("risk(GCV)/risk(TP)", {"nu": 3, "signal": "i^-12"}),
+        ("estimation_risk(TP) - estimation_risk(GCV)", {"nu": 2, "signal": "i^-9"}),
     ],
 )
 def test_each_term_brings_the_series_closer_and_the_remainder_bounds_the_error(quantity, model):
@@ -115,6 +118,31 @@ def test_each_term_brings_the_series_closer_and_the_remainder_bounds_the_error(q
         errors.append(abs(mpmath.fsub(exact, derivation.value(size, 70), exact=True)))
         assert 1e-4 < errors[-1] / mpmath.mpf(derivation.remainder.subs(n, size).evalf()) < 1e3
     assert errors == sorted(errors, reverse=True)
+
+
+def test_twin_rules_are_told_apart_past_an_endless_series_of_logarithms():
+    model = ar.Model(nu=2, signal="i^-3")
+    derived = ar.derive("GCV/TP - 1", model).value(10**300)
+    assert mpmath.almosteq(derived / ar.solve("GCV/TP - 1", model, n=10**300).value, 1, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("statement", "value"),
+    [
+        ("minimize sum((1-phi)^2*m2^k*h2 + sigma^2*phi^2*m2^(k-1))", 0.5),
+        ("solve sum((1-phi)^k*y2) = n*sigma^2", 2.5),
+    ],
+)
+def test_a_power_in_a_summand_may_be_a_symbol(statement, value):
+    rule, model = ar.Rule(statement), ar.Model(nu=3, c=2, signal="i^-14")
+    exact = ar.solve(rule(k=value), model, n=10**99).value
+    assert mpmath.almosteq(ar.derive(rule, model).value(10**99, k=value) / exact, 1, 1e-9)
+
+
+def test_hannan_and_quinns_penalty_has_its_iterated_logarithm():
+    rule, model = "minimize log(RSS) + 2*log(log(n))*sum(phi)/n", ar.Model(nu=2, signal="i^-9")
+    exact = ar.solve(rule, model, n=10**99).value
+    assert mpmath.almosteq(ar.derive(rule, model, terms=4).value(10**99) / exact, 1, 1e-4)
 
 
 def test_a_balance_with_no_closed_form_still_has_its_constant():
