@@ -20,7 +20,8 @@ DIRECTION: Prior = (0, 0.5)
 FLAT_SCENE: Prior = (-1.5, 1.2)
 """The logarithm of the scene's power in the flattest tiles over its power in all."""
 
-NO_COLOUR = ((-200, 1e-3), ABSENT, ABSENT, ABSENT, ABSENT)
+NO_COLOUR = ((-200, 1e-3), *[ABSENT] * 7)
+_AT_HIGHEST = [(0, 1)] * 4
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Explanation:
     """δ, where the true transfer function is H + δ·ΔH."""
     colour: tuple[Prior, ...] = NO_COLOUR
     """Of the logarithm of the power of the noise that is not white, over the picture's variance,
-    in 1, ω, ω², max(ω − 2, 0)² and cos 4θ."""
+    in 1, ω, ω², cos 4θ, and four shapes that touch only the highest frequencies."""
 
 
 _WHITE, _NOT_WHITE = "the noise looks white", "the noise does not look white"
@@ -46,10 +47,13 @@ EXPLANATIONS = (
     Explanation(f"{_WHITE}, and the PSF too narrow", 9, _FOLLOWS_BRIGHTNESS, narrowing=(-0.6, 0.3)),
     # Smoothed noise, as resampling leaves it, is the same everywhere.
     Explanation(
-        _NOT_WHITE, 9, (0, 0.15), colour=((-4.5, 2), (0, 0.3), (-0.7, 0.5), (0, 0.3), ABSENT)
+        _NOT_WHITE, 9, (0, 0.15), colour=((-4.5, 2), (0, 0.3), (-0.7, 0.5), ABSENT, *_AT_HIGHEST)
     ),
     # JPEG's noise follows the detail, and its square blocks favour the axes.
     Explanation(
-        _NOT_WHITE, 3, (-0.8, 0.8), colour=((-4.5, 2), (-0.5, 0.7), (-0.1, 0.2), (0, 0.3), (0, 0.3))
+        _NOT_WHITE,
+        3,
+        (-0.8, 0.8),
+        colour=((-4.5, 2), (-0.5, 0.7), (-0.1, 0.2), (0, 0.3), *_AT_HIGHEST),
     ),
 )

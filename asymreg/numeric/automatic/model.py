@@ -19,8 +19,8 @@ SCATTER = np.array([SCENE_SCATTER, WHITE_SCATTER, COLOUR_SCATTER])[:, None, None
 _FLATTEST_RATIO = 1e-3
 
 # The parameters that belong to the noise, and then those that belong to the blurred scene.
-WHITE, COLOUR, FLAT_NOISE = 0, slice(1, 6), 6
-FLAT_SCENE, NARROWING, SCENE = 7, 8, slice(9, None)
+WHITE, COLOUR, FLAT_NOISE = 0, slice(1, 9), 9
+FLAT_SCENE, NARROWING, SCENE = 10, 11, slice(12, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,11 @@ class Model:
         self.cells, self.tiles, omega = cells, tiles, cells.frequency
         one, harmonics = np.ones_like(omega), cells.harmonics
         self.scene_shapes = np.array([one, np.log(omega), omega, *harmonics])
-        high, squareness = np.maximum(omega - 2, 0), harmonics[::4].sum(axis=0)
-        self.colour_shapes = np.array([one, omega, omega**2, high**2, squareness])
+        squareness = harmonics[::4].sum(axis=0)
+        # Colour is freer at the highest frequencies, so that they cannot dictate it lower down.
+        high = [np.interp(omega, (1.5, 2.2, 3, 4), hat) for hat in np.eye(4)[1:]]
+        high.append(squareness * np.interp(omega, (1.5, 3), (0, 1)))
+        self.colour_shapes = np.array([one, omega, omega**2, squareness, *high])
 
         self.unit = np.average(cells.power, weights=cells.count) or 1
         self.power = cells.power / self.unit + 1e-30
