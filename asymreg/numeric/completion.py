@@ -22,15 +22,14 @@ LEAST_ALPHA = 1e-10
 TIE_BREAK = 1e-9
 """The damping, over a typical eigenvalue of R, of waves that the penalty leaves free."""
 
-GAP = 4
-"""Spare points between the parts of the scene that opposite edges of the frame can see."""
-
 
 def padded_grid(shape: Shape, psf_shape: Shape) -> Shape:
     """The periodic grid on which a free boundary is solved. The frame is its first corner."""
-    sides = zip(shape, psf_shape, strict=True)
+    # The penalty joins what opposite edges can see across a gap. If that were narrow beside the
+    # blur, waves that the blur wipes out would ease the join, and ripple into the frame.
     return tuple(
-        fft.next_fast_len(side + width - 1 + GAP) if side > 1 else 1 for side, width in sides
+        fft.next_fast_len(side + width - 1 + (6 + width // 4)) if side > 1 else 1
+        for side, width in zip(shape, psf_shape, strict=True)
     )
 
 

@@ -139,3 +139,10 @@ def test_single_precision_changes_a_scene_by_far_less_than_its_noise(
     monkeypatch.setattr("asymreg.numeric.precision.LARGE", 1)
     single = ar.restore(image, "motion:5,30", alpha=0.01, boundary=boundary).image
     assert 0 < abs(single - double).max() / scale < 1e-2
+
+
+def test_a_long_blur_sends_no_ripples_from_edges_that_differ():
+    # With only four spare points in the pad, the error here is over 40.
+    ramp = np.linspace(0, 255, 276)[None, :].repeat(120, axis=0)
+    blurred = degrade(ramp, np.ones((1, 41)), boundary="free")
+    assert rmse(ar.restore(blurred.image, blurred.psf, alpha=1e-3), blurred.truth) < 3
