@@ -90,12 +90,14 @@ def sums() -> Iterator[Case]:
             return long_sum(term, 10**330, turn)
 
         value = ar.evaluate_sum(summand, t=t, nu=nu).value
-        is_right = abs(by_nsum() / mp.convert(value) - 1) < 1e-26
-        name, peer = ("nsum", by_nsum) if is_right else ("sumem", agreeing(value, by_sumem))
+        ways = {"sumem": agreeing(value, by_sumem)}
+        if abs(by_nsum() / mp.convert(value) - 1) < 1e-26:
+            ways["nsum"] = by_nsum
+        name = min(ways, key=lambda way: min(seconds_of(ways[way]) for _ in range(3)))
         yield Case(
             f"one sum to 30 digits: {summand}, ν = {nu}, t = {t}",
             afresh(partial(ar.evaluate_sum, summand, t=float(t), nu=float(nu))),
-            [Peer(f"mpmath's {name}", peer, faster=20)],
+            [Peer(f"mpmath's {name}", ways[name], faster=20)],
         )
 
 
