@@ -45,7 +45,9 @@ def _terms(node: Node, multiple: Fraction) -> list[tuple[Node, Fraction]]:
         case Call("neg", (inner,)):
             return _terms(inner, -multiple)
         case Call("+" | "-" as operator, (left, right)):
-            return _terms(left, multiple) + _terms(right, multiple if operator == "+" else -multiple)
+            return _terms(left, multiple) + _terms(
+                right, multiple if operator == "+" else -multiple
+            )
         case Call("*", (Number(value), inner)):
             return _terms(inner, multiple * value)
     return [(node, multiple)]

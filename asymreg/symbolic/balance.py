@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-import sympy
-
 from asymreg.errors import UnsupportedError
 from asymreg.language.rules import Rule
-from asymreg.symbolic.coefficients import Atom, Coefficient
+from asymreg.symbolic.coefficients import Coefficient
 from asymreg.symbolic.envelope import NO_BALANCE, Vertex
 from asymreg.symbolic.equations import derivative
 from asymreg.symbolic.model_sums import ModelSums
-from asymreg.symbolic.scalars import is_integer
+from asymreg.symbolic.signs import plain_sign, sign_of_integrand
 from asymreg.symbolic.trial import Position, U, by_power_of_u, dominant_term, trial
 
 
@@ -30,6 +28,8 @@ class Crossing:
     """How many larger roots have the same order."""
     bracket: tuple[float, float] | None = None
     """A range of log u that holds it, if it is one of several that a scan found."""
+    turns_up: bool = False
+    """Whether the criterion is known to have a minimum there, and not a maximum."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Balance:
         crossings = self._proved_crossings()
         if crossings and rule.kind == "minimize":
             side = plain_sign(self.dominant_of(cofactor))
-            crossings = [each for each in crossings if each.above != -side]
+            crossings = [replace(x, turns_up=bool(side)) for x in crossings if x.above != -side]
         return None if crossings is None else Contenders(crossings)
 
     def _proved_crossings(self) -> list[Crossing] | None:
@@ -85,7 +85,7 @@ class Balance:
     def _proved_count(self) -> int | None:
         setting = self._sums.setting
         if not (powers := by_power_of_u(self.dominant)):
-            if plain_sign(self.dominant):
+            if plain_sign(self.dominant) or sign_of_integrand(self.dominant):
                 return 0
             return len(set(self.ends(assume=True))) - 1 if self._is_monotone() else None
         # Descartes' rule of signs holds for any real powers.
@@ -101,7 +101,7 @@ class Balance:
 
     def _is_monotone(self) -> bool:
         # Only a constant against single sums is worth the try.
-        varying = [[x for x, _ in each if x.expr.has(U)] for each in self.dominant.terms]
+        varying = [[x for x, _ in each if U in x.symbols] for each in self.dominant.terms]
         if all(varying) or max(map(len, varying)) > 1:
             return False
         return bool(plain_sign(self.dominant_of(derivative(self.vertex.equation))))
@@ -113,27 +113,6 @@ def discriminant(powers: dict[Any, Coefficient]) -> Coefficient | None:
         return None
     (high, a), (middle, b), (low, c) = powers.items()
     return b * b + a * c * -4 if high + low == 2 * middle else None
-
-
-def plain_sign(coefficient: Coefficient) -> int:
-    """The sign that a coefficient has for every u, if its form shows one; otherwise 0."""
-    return coefficient.sign() if _is_steady(coefficient) else 0
-
-
-def _is_steady(coefficient: Coefficient) -> bool:
-    def keeps_its_sign(base: Atom) -> bool:
-        if base.sum_of is not None and base.expr.has(U):
-            return _is_steady(base.sum_of)
-        is_positive = isinstance(base.expr, sympy.Symbol | sympy.Sum | sympy.Integral | sympy.exp)
-        return is_positive or not base.expr.has(U)
-
-    if not any(base.expr.has(U) for base in coefficient.atoms):
-        return True
-    return coefficient.has_one_sign() and all(
-        keeps_its_sign(base) or is_integer(power / 2)
-        for monomial in coefficient.terms
-        for base, power in monomial
-    )
 
 
 def without_units(coefficient: Coefficient) -> Coefficient:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from math import floor, lcm, prod
 from typing import Any
 
@@ -33,6 +34,10 @@ class Atom:
     """The atom itself if it is a scalar; its whole powers then join the rational part."""
     log_of: Atom | None = None
     sum_of: Coefficient | None = None
+
+    @cached_property
+    def symbols(self) -> set[Any]:
+        return self.expr.free_symbols
 
 
 Monomial = frozenset[tuple[Atom, Scalar]]
@@ -207,7 +212,7 @@ class Coefficient:
 
     def _has_a_lone_term(self) -> bool:
         """Whether some term is not zero and has powers of σ, c, … that no other can cancel."""
-        compound = [base.expr.free_symbols for base in self.atoms if not base.expr.is_Symbol]
+        compound = [base.symbols for base in self.atoms if not base.expr.is_Symbol]
         entangled = set().union(*compound)
         free = {b for b in self.atoms if b.expr.is_Symbol and b.expr not in entangled}
         free -= {base for base in free if base.rational is not None}

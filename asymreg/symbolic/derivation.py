@@ -100,7 +100,7 @@ def finite_sums(quantities: Quantities, result: Series) -> tuple[Any, ...]:
         *result.terms,
         *(x for root in quantities.roots.values() for x in root.t.terms[:depth]),
     ]
-    used = set().union(*(base.expr.free_symbols for _, k in terms for base in k.atoms))
+    used = set().union(*(base.symbols for _, k in terms for base in k.atoms))
     indices = setting.signal_sums
     return tuple(
         Finite(b) for b in sorted(used & indices.keys(), key=lambda b: setting.at(indices[b]))

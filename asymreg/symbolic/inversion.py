@@ -118,7 +118,7 @@ def _constant_of(
         return ((radical + b * -1) * (a * 2) ** -1) ** (1 / (high - middle))
     setting = dominant.setting
     (log_u,) = special.log_atom(setting, atom(setting, U, 1)).atoms
-    if {base for base in dominant.atoms if base.expr.has(U)} == {log_u}:
+    if {base for base in dominant.atoms if U in base.symbols} == {log_u}:
         slope = _by_u(dominant) * opaque(setting, U, 1)
         if log_u not in slope.atoms:
             return special.exp(_Substitution(constant(setting, 1))(dominant) * slope**-1 * -1)
@@ -131,10 +131,13 @@ def _constant_of(
 
 
 def _condensed(coefficient: Coefficient) -> Coefficient:
-    """A coefficient that will be written as a decimal, as one atom, so that it does not swell."""
+    """A coefficient that has no closed form as one atom, so that its powers do not swell."""
     expr = coefficient.as_expr()
-    is_decimal = expr.has(Computed) and not expr.free_symbols
-    return opaque(coefficient.setting, Constant(expr)) if is_decimal else coefficient
+    if not expr.has(Computed):
+        return coefficient
+    setting = coefficient.setting
+    whole = atom(setting, expr if expr.free_symbols else Constant(expr), sum_of=coefficient)
+    return product(setting, {whole: mpq(1)})
 
 
 def _term_by_term(sums: ModelSums, equation: Any, t: Series, solved: Order) -> Series:
@@ -167,7 +170,9 @@ def _term_by_term(sums: ModelSums, equation: Any, t: Series, solved: Order) -> S
 
 def _is_in_powers_of_u(coefficient: Coefficient) -> bool:
     """Whether u stands in a coefficient only as powers of itself and of its logarithm."""
-    return all(base.expr in (U, sympy.log(U)) or not base.expr.has(U) for base in coefficient.atoms)
+    return all(
+        base.expr in (U, sympy.log(U)) or U not in base.symbols for base in coefficient.atoms
+    )
 
 
 def _split(monomial: Any, setting: Any) -> tuple[Scalar, Scalar, dict[Any, Scalar]]:

@@ -14,6 +14,7 @@ from asymreg.errors import InputError
 from asymreg.language.inputs import as_count, as_rational
 from asymreg.model.model import Model
 from asymreg.symbolic import typeset
+from asymreg.symbolic.implicit import positive_root
 from asymreg.symbols import symbol
 
 
@@ -56,11 +57,19 @@ class Regime:
     def typeset(self, form: str = "plain", *, remainder: bool = True) -> str:
         """The terms in order, with the remainder, as `"plain"` text or as `"latex"`."""
         show = getattr(typeset, form)
-        parts = [show(term) for term in self.terms]
+        roots = sorted(self.expr.atoms(positive_root), key=str)
+        names = dict(zip(roots, sympy.symbols("u, w, x, y, z", positive=True), strict=False))
+        parts = [show(term.xreplace(names)) for term in self.terms]
         if remainder and self.remainder != 0:
             order = show(self.remainder)
             parts.append(rf"O\left({order}\right)" if form == "latex" else f"O({order})")
-        return typeset.signed_sum(parts) or "0"
+        joint = (
+            r",\quad\text{{where }} {} > 0 \text{{ solves }} {} = 0"
+            if form == "latex"
+            else ", where {} > 0 solves {} = 0"
+        )
+        meanings = [joint.format(x, show(root.args[0](x))) for root, x in names.items()]
+        return "".join([typeset.signed_sum(parts) or "0", *meanings])
 
     def in_decimals(self, form: str = "plain") -> str:
         """The terms with each constant factor as a decimal."""

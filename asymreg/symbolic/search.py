@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from asymreg.errors import AsymregError, NoSolutionError, UnsupportedError
 from asymreg.language.rules import Rule
 from asymreg.model.model import Model
-from asymreg.symbolic.balance import Balance, Contenders, Crossing, plain_sign, sought
+from asymreg.symbolic.balance import Balance, Contenders, Crossing, sought
 from asymreg.symbolic.coefficients import Coefficient
 from asymreg.symbolic.conditions import listed
 from asymreg.symbolic.envelope import Envelope, Stretch
@@ -21,10 +22,13 @@ from asymreg.symbolic.quadrature import SignalSum
 from asymreg.symbolic.reuse import reused
 from asymreg.symbolic.scalars import to_sympy
 from asymreg.symbolic.series import Series
-from asymreg.symbolic.setting import Inadmissible, OutOfTime, Setting, Undecided
+from asymreg.symbolic.setting import Inadmissible, NeedMoreTerms, OutOfTime, Setting, Undecided
+from asymreg.symbolic.signs import plain_sign
 from asymreg.symbolic.trial import Cancelled, Position, U, leading
 
-_ABOVE, _THEOREM, _BELOW = (tuple(Stretch)[part] for part in (slice(2), slice(2, 3), slice(3, 5)))
+_ABOVE = Stretch.GROWING, Stretch.CONSTANT
+_THEOREM = (Stretch.THEOREM,)
+_BELOW = Stretch.LAST_DIRECTION, Stretch.BEYOND
 
 
 def find_root(rule: Rule, sums: ModelSums) -> Root:
@@ -129,13 +133,26 @@ class _Search:
                 return
         envelope = Envelope(sums, factor.expr)
         for stretch, vertex in ((x, each) for x in stretches for each in envelope.vertices(x)):
-            balance = Balance(sums, vertex)
-            for crossing in self._contenders(balance, factor.cofactor, stretch):
-                with suppress(Inadmissible):  # The rule has no real value at this root.
-                    if self._turns_up(crossing, balance, factor.cofactor) and self._wins(crossing):
-                        self._best = crossing
+            for crossing in self._contenders(Balance(sums, vertex), factor.cofactor, stretch):
+                self._consider(crossing, factor.cofactor, stretch)
                 if not self._is_minimum:
                     return
+
+    def _consider(self, crossing: Crossing, cofactor: Any, stretch: Stretch) -> None:
+        try:
+            if self._is_minimum and stretch != Stretch.THEOREM:
+                # Out there a slope may have a root where its criterion has no real value.
+                with self._setting.working(1), suppress(NeedMoreTerms):
+                    self._sums.evaluate(moment_expr(self._rule.criterion), self._t(crossing))
+            if self._turns_up(crossing, cofactor) and self._wins(crossing):
+                self._best = crossing
+        except Inadmissible:
+            return
+        except UnsupportedError as error:
+            if isinstance(error, OutOfTime) or not self._best:
+                raise
+            rival = f"{self._rule.label} has another {sought(self._rule)} where {stretch.value}"
+            raise Undecided(f"{rival}, and derive cannot rank them. {error}") from error
 
     def _contenders(self, balance: Balance, cofactor: Any, stretch: Stretch) -> list[Crossing]:
         found = balance.proved_contenders(self._rule, cofactor)
@@ -152,8 +169,8 @@ class _Search:
         self._sampled += found.sampled
         return found.crossings
 
-    def _turns_up(self, crossing: Crossing, balance: Balance, cofactor: Any) -> bool:
-        if not self._is_minimum or plain_sign(balance.dominant_of(cofactor)) == crossing.above:
+    def _turns_up(self, crossing: Crossing, cofactor: Any) -> bool:
+        if not self._is_minimum or crossing.turns_up:
             return True
         others = self._leading(lambda: self._sums.evaluate(cofactor, self._t(crossing)))
         return others.sign() == crossing.above
@@ -174,5 +191,5 @@ class _Search:
         key = crossing, self._setting.size
         return self._setting.remembered(key, lambda: invert(self._sums, crossing).t)
 
-    def _leading(self, series: Any) -> Coefficient:
+    def _leading(self, series: Callable[[], Series]) -> Coefficient:
         return leading(self._setting, series)[1]

@@ -41,7 +41,7 @@ def by_power_of_u(coefficient: Coefficient) -> dict[Scalar, Coefficient] | None:
     """A coefficient as Σ A u^power, from the highest power; None if u is anywhere else in it."""
     setting = coefficient.setting
     u = atom(setting, U, 1)
-    if any(base is not u and base.expr.has(U) for base in coefficient.atoms):
+    if any(base is not u and U in base.symbols for base in coefficient.atoms):
         return None
     groups: dict[Scalar, dict[Any, Scalar]] = defaultdict(dict)
     for factors, rational in coefficient.terms.items():

@@ -25,23 +25,9 @@ _MAX_DIGITS = 5000
 
 
 def value_of(coefficient: Coefficient) -> Any:
-    setting, digits = coefficient.setting, 20
-
-    def number(scalar: Scalar) -> Any:
-        value = mpq(setting.at(scalar))
-        return context.mpf(int(value.numerator)) / int(value.denominator)
-
-    def factor(base: Atom, power: Scalar) -> Any:
-        key = "value", base, context.dps
-        value = setting.remembered(key, lambda: _atom_value(base, setting, context.dps))
-        return context.convert(value) ** number(power)
-
+    digits = 20
     while digits <= _MAX_DIGITS:
-        context = _context(digits + 10)
-        parts = [
-            number(rational) * context.fprod(factor(*each) for each in monomial)
-            for monomial, rational in coefficient.terms.items()
-        ]
+        context, parts = _context(digits + 10), _term_values(coefficient, digits + 10)
         total, sizes = context.fsum(parts), [abs(part) for part in parts if part]
         if not sizes or abs(total) > max(sizes) * context.mpf(10) ** (5 - digits):
             return total
@@ -51,6 +37,25 @@ def value_of(coefficient: Coefficient) -> Any:
             return context.zero
         digits = enough
     raise UnsupportedError("A coefficient is too close to zero to tell whether it is zero.")
+
+
+def _term_values(coefficient: Coefficient, digits: int) -> list[Any]:
+    setting, context = coefficient.setting, _context(digits)
+
+    def number(scalar: Scalar) -> Any:
+        value = mpq(setting.at(scalar))
+        return context.mpf(int(value.numerator)) / int(value.denominator)
+
+    def factor(base: Atom, power: Scalar) -> Any:
+        value = setting.remembered(
+            ("value", base, digits), lambda: _atom_value(base, setting, digits)
+        )
+        return context.convert(value) ** number(power)
+
+    return [
+        number(rational) * context.fprod(factor(*each) for each in monomial)
+        for monomial, rational in coefficient.terms.items()
+    ]
 
 
 @lru_cache(64)
@@ -100,6 +105,11 @@ def at_sample(expr: Any, setting: Setting, digits: int) -> Any:
 
 def _atom_value(base: Atom, setting: Setting, digits: int) -> Any:
     setting.check_time()
+    if base.sum_of is not None:
+        parts = _term_values(base.sum_of, digits)
+        # The values of its parts are known already, and will do unless they cancel.
+        if abs(total := _context(digits).fsum(parts)) * 1000 > max(map(abs, parts)):
+            return total
     value = at_sample(base.expr, setting, digits)
     if not (value.is_Number and value.is_finite):
         raise UnsupportedError(f"The sign of {base.expr} is needed here, and is not known.")

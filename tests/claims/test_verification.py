@@ -122,7 +122,7 @@ def test_outside_the_symbolic_class_the_verdict_shows_what_the_sums_do():
 
 
 def test_a_verdict_says_that_the_search_for_other_roots_was_a_sample():
-    for rule, is_sampled in (("GCV", True), ("TP", False)):
+    for rule, is_sampled in (("GML", True), ("GCV", False), ("UPRE", False)):
         checks = " ".join(ar.verify(f"{rule} -> 0").checks)
         assert (f"the roots of {rule} where" in checks) == is_sampled
 

@@ -79,6 +79,16 @@ def test_a_minimum_that_depends_on_a_symbols_size_is_not_guessed():
         ar.derive(DIP, ar.Model(nu=2, signal="i^-8"))
 
 
+def test_a_formula_is_kept_to_the_parameters_for_which_no_rival_is_lower():
+    rule = ar.Rule("minimize RSS/(n - k*sum(phi^2))^2")
+    model = ar.Model(nu=3, c=1, sigma=1, signal="i^-9")
+    derivation = ar.derive(rule, model)
+    assert gap(rule(k=2), model, derivation, 10**30, k=2) < 1e-9
+    assert ar.solve(rule(k=1.1), model, n=10**30).value < 1e-80
+    with pytest.raises(ar.InputError, match="does not hold"):
+        derivation.value(10**30, k=1.1)
+
+
 def test_a_root_that_only_touches_is_not_overlooked():
     with pytest.raises(ar.UnsupportedError, match="too close to zero"):
         ar.derive("solve (sum(phi) - 2)^2*(sum(phi)^2 - n) = -1", SMOOTH)
