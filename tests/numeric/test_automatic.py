@@ -96,7 +96,8 @@ def test_a_periodic_restoration_allows_for_edges_that_do_not_match(photograph, b
         ("white, σ = 2", "disk:4.6", "too wide"),
         ("white, σ = 2", "disk:3.4", "too narrow"),
         ("correlated, σ = 2", "disk:4", "not look white"),
-        ("JPEG, quality 75", "disk:4", "not look white"),
+        ("JPEG, quality 75", "disk:4", "not look white."),
+        ("JPEG, quality 75", "disk:4.7", "not look white, and the PSF looks too wide"),
     ],
 )
 def test_auto_says_what_it_found(photograph, noise, psf, finding):

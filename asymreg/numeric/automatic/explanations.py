@@ -26,7 +26,6 @@ _AT_HIGHEST = [(0, 1)] * 4
 
 @dataclass(frozen=True)
 class Explanation:
-    finding: str
     surprise: float
     """Minus the logarithm of its prior probability."""
     flat_noise: Prior
@@ -37,23 +36,22 @@ class Explanation:
     """Of the logarithm of the power of the noise that is not white, over the picture's variance,
     in 1, ω, ω², cos 4θ, and four shapes that touch only the highest frequencies."""
 
+    @property
+    def is_white(self) -> bool:
+        return self.colour == NO_COLOUR
 
-_WHITE, _NOT_WHITE = "the noise looks white", "the noise does not look white"
+
 _FOLLOWS_BRIGHTNESS = (0, 0.6)
 
 EXPLANATIONS = (
-    Explanation(_WHITE, 0, _FOLLOWS_BRIGHTNESS, narrowing=ABSENT),
-    Explanation(f"{_WHITE}, and the PSF too wide", 3, _FOLLOWS_BRIGHTNESS, narrowing=(0.5, 0.3)),
-    Explanation(f"{_WHITE}, and the PSF too narrow", 9, _FOLLOWS_BRIGHTNESS, narrowing=(-0.6, 0.3)),
+    # White noise, under a PSF that is right, too wide or too narrow.
+    Explanation(0, _FOLLOWS_BRIGHTNESS, narrowing=ABSENT),
+    Explanation(3, _FOLLOWS_BRIGHTNESS, narrowing=(0.5, 0.3)),
+    Explanation(9, _FOLLOWS_BRIGHTNESS, narrowing=(-0.6, 0.3)),
     # Smoothed noise, as resampling leaves it, is the same everywhere.
-    Explanation(
-        _NOT_WHITE, 9, (0, 0.15), colour=((-4.5, 2), (0, 0.3), (-0.7, 0.5), ABSENT, *_AT_HIGHEST)
-    ),
+    Explanation(9, (0, 0.15), colour=((-4.5, 2), (0, 0.3), (-0.7, 0.5), ABSENT, *_AT_HIGHEST)),
     # JPEG's noise follows the detail, and its square blocks favour the axes.
     Explanation(
-        _NOT_WHITE,
-        3,
-        (-0.8, 0.8),
-        colour=((-4.5, 2), (-0.5, 0.7), (-0.1, 0.2), (0, 0.3), *_AT_HIGHEST),
+        3, (-0.8, 0.8), colour=((-4.5, 2), (-0.5, 0.7), (-0.1, 0.2), (0, 0.3), *_AT_HIGHEST)
     ),
 )

@@ -84,7 +84,7 @@ class Model:
         mean, deviation = np.moveaxis(np.array(rows), -1, 0)
 
         # Coloured noise starts as loud as the middle frequencies allow, or it would never rise.
-        start, coloured = mean.copy(), [e.colour != priors.NO_COLOUR for e in priors.EXPLANATIONS]
+        start, coloured = mean.copy(), [not each.is_white for each in priors.EXPLANATIONS]
         middle = abs(cells.frequency - 1.1) < 0.4
         start[coloured, COLOUR.start] = (y[middle].min() if middle.any() else floor) + 0.5
         start[coloured, WHITE] -= 1

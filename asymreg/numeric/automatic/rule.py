@@ -6,9 +6,9 @@ import numpy as np
 
 from asymreg.errors import NoSolutionError
 from asymreg.numeric.automatic.cells import cells_of
-from asymreg.numeric.automatic.explanations import EXPLANATIONS
+from asymreg.numeric.automatic.explanations import EXPLANATIONS, Explanation
 from asymreg.numeric.automatic.fitting import Fit, fit
-from asymreg.numeric.automatic.model import Model
+from asymreg.numeric.automatic.model import NARROWING, Model
 from asymreg.numeric.automatic.risk import estimate
 from asymreg.numeric.automatic.tiles import tiles_of
 from asymreg.numeric.boundaries import Analysis, Setting, free
@@ -25,6 +25,8 @@ SPARSE, MOST_RELIEF = 13, 4
 """Past this sparsity a picture is an object in a field, and α is divided by up to so much."""
 POOR_FIT, UNSEEN = 3, 0.05
 """A misfit, and a share of the frequencies at which noise prevails, that together call for GML."""
+RIGHT_WIDTH = (-0.35, 0.7)
+"""A PSF that is right seldom has a fitted δ outside this range."""
 _ALPHAS = np.geomspace(LEAST, MOST, 121)
 
 
@@ -45,8 +47,16 @@ def automatic_alpha(setting: Setting, boundary: str, analysis: Analysis) -> tupl
                 return cautious, "GML chose α, as no noise shows and the PSF fits the data poorly."
     if alpha in (LEAST, MOST):
         return alpha, f"The data show {'no' if alpha == LEAST else 'nothing but'} noise."
-    edges = " Opposite edges do not match, which counts as noise." if seam else ""
-    return alpha, f"α has the least estimated error; {EXPLANATIONS[likeliest].finding}.{edges}"
+    return alpha, _reason(EXPLANATIONS[likeliest], found.theta[likeliest, NARROWING], seam=seam)
+
+
+def _reason(likeliest: Explanation, narrowing: float, *, seam: bool) -> str:
+    findings = [f"the noise {'looks' if likeliest.is_white else 'does not look'} white"]
+    if not RIGHT_WIDTH[0] < narrowing < RIGHT_WIDTH[1]:
+        findings.append(f"the PSF looks too {'wide' if narrowing > 0 else 'narrow'}")
+    if seam:
+        findings.append("opposite edges do not match")
+    return f"α has the least estimated error; {', and '.join(findings)}."
 
 
 def _least_error(model: Model, found: Fit) -> tuple[float, int]:
