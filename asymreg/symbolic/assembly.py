@@ -21,8 +21,8 @@ from asymreg.symbolic.valuation import at_sample
 
 MAX_TERMS = 30
 _SECONDS = 60.0
-_PATIENCE = {1: 200_000, 2: 50_000, 3: 30_000, 4: 50_000, 5: 70_000}
-"""The effort, by the number of terms, past which no regime is begun. 15,000 is about a second."""
+_PATIENCE = {1: 200_000, 2: 50_000, 3: 30_000, 4: 50_000, 5: 170_000}
+"""The effort, by the number of terms, past which no regime is begun. 30,000 is about a second."""
 
 
 @dataclass(frozen=True)
@@ -114,14 +114,13 @@ def assemble(atlas: Atlas[Finding], wanted: int, large: Any, **heading: Any) -> 
     for (terms, _), conditions, findings in cases:
         regimes.append(_regime(conditions, terms, [found.series for found in findings], large))
         remarks = [note for found in findings for note in found.notes]
-        remarks += [
-            f"Unless {listed((each,))}, there is another answer, or no root: give numbers to see."
-            for found in findings
-            for each in found.series.setting.inequalities[:1]
-        ]
+        unproved = [each for found in findings for each in found.series.setting.inequalities]
+        if unproved:
+            proviso = listed(tuple(each for each in conditions if each in unproved))
+            remarks.append(f"Unless {proviso}, there is another answer, or no root.")
         if len(terms) < wanted and findings[0].series.rest:
             remarks.append("No further term is larger than the remainder shown.")
-        notes += [where(conditions, overall) + remark for remark in remarks]
+        notes += [where(conditions, (*overall, *unproved)) + remark for remark in remarks]
         if wanted == 1 or not steps:
             steps += [Step(f"The case {listed(conditions)}.")] if len(cases) > 1 else []
             steps += findings[0].steps()

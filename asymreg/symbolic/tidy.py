@@ -69,7 +69,14 @@ def coefficient_expr(coefficient: Coefficient) -> Any:
         for each in products
     ]
     bracket = sympy.Add(*(_bracketed(setting, rest) for rest in rests))
-    return _bracketed(setting, shared) * sympy.factor_terms(bracket) if products else bracket
+    return _bracketed(setting, shared) * _factored(bracket) if products else bracket
+
+
+def _factored(bracket: Any) -> Any:
+    """Take out common factors. Inside a `Sum`, SymPy would split off parts that diverge."""
+    sums = sorted(bracket.atoms(Computed), key=sympy.default_sort_key)
+    hidden = {each: sympy.Dummy() for each in sums}
+    return sympy.factor_terms(bracket.xreplace(hidden)).xreplace({v: k for k, v in hidden.items()})
 
 
 def _needs_decimals(base: Any, power: Scalar) -> bool:

@@ -91,7 +91,8 @@ def sample_values(setting: Setting, symbols: Iterable[Any]) -> dict[Any, Any]:
 def with_sample_signal(expr: Any) -> Any:
     """A sum over any smooth signal as one over a particular signal, of strength h2."""
     h2 = symbol("h2")
-    return expr.xreplace({h2: h2 * sympy.exp(-i)})
+    # With this factor it is no weaker than any value that is sampled for b₋₁.
+    return expr.xreplace({h2: 8 * h2 * sympy.exp(-i)})
 
 
 def at_sample(expr: Any, setting: Setting, digits: int) -> Any:

@@ -139,6 +139,12 @@ def test_a_power_in_a_summand_may_be_a_symbol(statement, value):
     assert mpmath.almosteq(ar.derive(rule, model).value(10**99, k=value) / exact, 1, 1e-9)
 
 
+def test_a_power_law_tail_has_higher_terms_for_symbolic_nu():
+    general = ar.derive("GCV", ar.Model(signal="1/(1+i^2)"), terms=3).value(10**9, nu=1.7)
+    special = ar.derive("GCV", ar.Model(nu=1.7, signal="1/(1+i^2)"), terms=3).value(10**9)
+    assert mpmath.almosteq(general, special)
+
+
 def test_hannan_and_quinns_penalty_has_its_iterated_logarithm():
     rule, model = "minimize log(RSS) + 2*log(log(n))*sum(phi)/n", ar.Model(nu=2, signal="i^-9")
     exact = ar.solve(rule, model, n=10**99).value

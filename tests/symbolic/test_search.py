@@ -67,6 +67,14 @@ def test_a_constant_limit_with_symbols_has_its_condition_and_its_values():
         derivation.value(10**20, nu=3, sigma=5)
 
 
+def test_chi_has_a_regime_for_each_way_in_which_the_hypotheses_fail():
+    notes = " ".join(ar.derive("CHI(tau)").notes)
+    assert "λ does not tend to 0" in notes
+    assert "no root" in notes
+    assert "nλ^(1/ν) → ∞ fails" in notes
+    assert "exactly one root" not in notes
+
+
 def test_a_pair_of_roots_that_appears_for_some_exponents_has_its_own_regime():
     rule = ar.Rule("solve lam^3 - n^-a*lam^2 + lam/n = n^-3")
     derivation = ar.derive(rule, SMOOTH)
