@@ -114,7 +114,8 @@ def main() -> None:
 @main.command()
 @click.argument("folder", type=FOLDER, required=False)
 @click.option("--seed", default=0, help="Draws the crops, the blurs' sizes and the noise.")
-def auto(folder: Path | None, seed: int) -> None:
+@click.option("--crops", default=3, help="How many of each photograph, for each blur and noise.")
+def auto(folder: Path | None, seed: int, crops: int) -> None:
     """The gain in dB over the blurred input, for each kind of noise, on a folder's photographs."""
     rng, pictures = np.random.default_rng(seed), list(photographs(folder))
 
@@ -126,7 +127,7 @@ def auto(folder: Path | None, seed: int) -> None:
         return scores(noisy(clean, rng), given, lambda f: psnr(f, truth, 255))
 
     def row(name: str) -> list[object]:
-        table = np.array([case(name, *each) for each in product(pictures, BLURS)])
+        table = np.array([case(name, *each) for each in product(pictures * crops, BLURS)])
         plain, ours, best = (table[:, 1:] - table[:, :1]).T
         worse = f"{(ours < 0).sum()} of {len(ours)}"
         worse += f" ({hopeless} at every α)" if (hopeless := (best < 0).sum()) else ""

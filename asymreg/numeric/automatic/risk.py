@@ -72,4 +72,5 @@ def _untapered(model: Model, noise: Array) -> Array:
     omega = model.cells.frequency
     detail = model.cells.count * omega**2 * ((omega > 0.15) & (omega < 0.6))
     of_noise = np.minimum(noise @ detail / (model.power @ detail + 1e-100), 0.9)[:, None]
-    return np.asarray(((model.tiles.untapered - of_noise) / (1 - of_noise)).clip(1 / 8, 8))
+    # The detail at an edge need not be like the rest, and too loud a scene is the worse mistake.
+    return np.asarray(((model.tiles.untapered - of_noise) / (1 - of_noise)).clip(1 / 8, 2))
