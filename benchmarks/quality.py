@@ -123,7 +123,9 @@ def auto(folder: Path | None, seed: int, crops: int) -> None:
         noisy, stretch = NOISES[name]
         size, angle = np.exp(rng.uniform(*np.log(BLURS[form]))), rng.integers(12) * 15
         psf, given = (form.format(round(size * by, 2), angle) for by in (1, stretch))
-        clean, truth = blurred_crop(photograph, psf, rng.choice(SIDES), rng.random(2))
+        draws = (blurred_crop(photograph, psf, rng.choice(SIDES), rng.random(2)) for _ in range(99))
+        # A blank crop has nothing to restore.
+        clean, truth = next(crop for crop in draws if crop[0].std() >= 1)
         return scores(noisy(clean, rng), given, lambda f: psnr(f, truth, 255))
 
     def row(name: str) -> list[object]:
