@@ -87,19 +87,16 @@ class Name(Node):
     name: str
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True)
 class Call(Node):
     """An operator (`+ - * / ^ neg`), a function, `sum`, `at`, or an order symbol in a claim."""
 
     function: str
     args: tuple[Node, ...]
 
-    def __init__(self, function: str, args: tuple[Node, ...]) -> None:
-        # Trees are the keys of many caches, so each call keeps its hash, and its names too.
-        vars(self).update(function=function, args=args, _hash=None, _names=None)
-
     def __hash__(self) -> int:
-        if (known := vars(self)["_hash"]) is None:
+        # Trees are the keys of many caches, so each call keeps its hash, and its names too.
+        if (known := vars(self).get("_hash")) is None:
             known = vars(self)["_hash"] = hash((self.function, self.args))
         return int(known)
 
@@ -138,7 +135,7 @@ def names_in(node: Node) -> frozenset[str]:
     """The names that occur in the tree, constants aside."""
     if not isinstance(node, Call):
         return frozenset([node.name] if isinstance(node, Name) else []) - CONSTANTS
-    names: frozenset[str] | None = vars(node)["_names"]
+    names: frozenset[str] | None = vars(node).get("_names")
     if names is None:
         names = vars(node)["_names"] = frozenset().union(*map(names_in, node.args))
     return names

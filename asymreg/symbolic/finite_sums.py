@@ -21,7 +21,6 @@ from asymreg.symbolic.coefficients import Coefficient, opaque
 from asymreg.symbolic.expansion import as_scalar, expand, specialise
 from asymreg.symbolic.kernels import Kernel, X, beta_kernel
 from asymreg.symbolic.mellin import Scale, Summand
-from asymreg.symbolic.quadrature import FilterIntegral, SignalSum
 from asymreg.symbolic.scalars import Scalar, is_integer, to_sympy
 from asymreg.symbolic.series import (
     CONSTANT,
@@ -34,6 +33,7 @@ from asymreg.symbolic.series import (
     term,
     total,
 )
+from asymreg.symbolic.signal_sum import FilterIntegral, SignalSum
 from asymreg.symbolic.weights import SmoothSignal, Weight, is_nonnegative
 from asymreg.symbols import i
 

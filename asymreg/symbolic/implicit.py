@@ -7,7 +7,7 @@ import gmpy2
 import sympy
 
 from asymreg.errors import UnsupportedError
-from asymreg.symbolic.quadrature import GUARD, Computed, precisely
+from asymreg.symbolic.signal_sum import GUARD, Computed, precisely
 
 _MAX_STEPS, _FEWEST_BITS = 40, 128
 

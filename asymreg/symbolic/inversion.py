@@ -24,7 +24,6 @@ from asymreg.symbolic.equations import derivative, vanishes_for_constant_signal
 from asymreg.symbolic.expansion import specialise, to_expr
 from asymreg.symbolic.implicit import Constant, positive_root
 from asymreg.symbolic.model_sums import ModelSums
-from asymreg.symbolic.quadrature import Computed
 from asymreg.symbolic.scalars import Scalar
 from asymreg.symbolic.series import (
     Order,
@@ -38,6 +37,7 @@ from asymreg.symbolic.series import (
     term,
 )
 from asymreg.symbolic.setting import NeedMoreTerms
+from asymreg.symbolic.signal_sum import Computed
 from asymreg.symbolic.tidy import term_expr
 from asymreg.symbolic.trial import Position, U, by_power_of_u, leading, trial
 from asymreg.symbols import i

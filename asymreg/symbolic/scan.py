@@ -14,7 +14,7 @@ import numpy as np
 import sympy
 
 from asymreg.errors import UnsupportedError
-from asymreg.symbolic.quadrature import gregory_coefficient
+from asymreg.symbolic.signal_sum import gregory_coefficient
 
 REACHES = (50.0, 300.0)
 """How far log u is followed each way: as a rule, and if a root is known to lie further."""

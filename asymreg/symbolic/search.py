@@ -18,11 +18,11 @@ from asymreg.symbolic.equations import Factor, moment_expr, vanishing_factors
 from asymreg.symbolic.expansion import as_scalar
 from asymreg.symbolic.inversion import Root, invert
 from asymreg.symbolic.model_sums import ModelSums
-from asymreg.symbolic.quadrature import SignalSum
 from asymreg.symbolic.reuse import reused
 from asymreg.symbolic.scalars import to_sympy
 from asymreg.symbolic.series import Series
 from asymreg.symbolic.setting import Inadmissible, NeedMoreTerms, OutOfTime, Setting, Undecided
+from asymreg.symbolic.signal_sum import SignalSum
 from asymreg.symbolic.signs import plain_sign
 from asymreg.symbolic.trial import Cancelled, Position, U, leading
 

@@ -7,8 +7,8 @@ from typing import Any
 import sympy
 
 from asymreg.symbolic.coefficients import Atom, Coefficient
-from asymreg.symbolic.quadrature import FilterIntegral
 from asymreg.symbolic.scalars import is_integer
+from asymreg.symbolic.signal_sum import FilterIntegral
 from asymreg.symbolic.trial import U
 
 _VARIABLES = sympy.symbols("v w", cls=sympy.Dummy, positive=True)

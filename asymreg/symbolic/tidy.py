@@ -12,10 +12,10 @@ from asymreg.symbolic.coefficients import Coefficient, Monomial
 from asymreg.symbolic.expansion import as_scalar
 from asymreg.symbolic.implicit import Constant, sum_over_roots
 from asymreg.symbolic.polynomials import polynomial_at
-from asymreg.symbolic.quadrature import Computed
 from asymreg.symbolic.scalars import Ratio, Scalar, factorize, is_integer, scalar_at, to_sympy
 from asymreg.symbolic.series import Order, Term
 from asymreg.symbolic.setting import Setting
+from asymreg.symbolic.signal_sum import Computed
 from asymreg.symbols import n
 
 SUM_DIGITS = 50

@@ -12,10 +12,10 @@ from asymreg.errors import UnsupportedError
 from asymreg.symbolic import special
 from asymreg.symbolic.coefficients import Coefficient, constant, opaque
 from asymreg.symbolic.expansion import expand, specialise
-from asymreg.symbolic.quadrature import SignalSum
 from asymreg.symbolic.scalars import Scalar, is_integer, to_sympy
 from asymreg.symbolic.series import N, Order, Series, largest, monomial
 from asymreg.symbolic.setting import Setting, remembered
+from asymreg.symbolic.signal_sum import SignalSum
 from asymreg.symbols import i, symbol
 
 
