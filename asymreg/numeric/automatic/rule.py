@@ -11,7 +11,7 @@ from asymreg.numeric.automatic.fitting import Fit, fit
 from asymreg.numeric.automatic.model import NARROWING, Model
 from asymreg.numeric.automatic.risk import estimate
 from asymreg.numeric.automatic.tiles import tiles_of
-from asymreg.numeric.boundaries import Analysis, Setting, free
+from asymreg.numeric.boundaries import Analysis, Setting, free, periodic
 from asymreg.numeric.choice import find_alpha, search_for
 from asymreg.spectrum import Array, Spectrum
 
@@ -35,7 +35,7 @@ def automatic_alpha(setting: Setting, boundary: str, analysis: Analysis) -> tupl
     seam = boundary == "periodic" and not _wraps_round(setting.channels)
     is_cosine = boundary == "reflect" and not analysis.tapered
     seamless = free(setting) if seam or is_cosine else analysis
-    cells = cells_of(setting, seamless, analysis if seam else seamless)
+    cells = cells_of(setting, seamless, periodic(setting) if seam else seamless)
     model = Model(cells, tiles_of(setting, tapered=seamless.tapered))
     found = fit(model.compare, *model.prior())
     alpha, likeliest = _least_error(model, found)
