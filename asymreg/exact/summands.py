@@ -1,7 +1,6 @@
 """A formula in moments, written out on one model at one n."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
@@ -19,7 +18,18 @@ from asymreg.exact.sampling import Floats
 from asymreg.exact.waves import Wave, split_waves
 from asymreg.language.calculus import LAM, PHI
 from asymreg.language.moments import Moment, moments_in
-from asymreg.language.tree import ONE, ZERO, Call, Name, Node, Number, names_in, rewrite, substitute
+from asymreg.language.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Name,
+    Node,
+    Number,
+    addends,
+    names_in,
+    rewrite,
+    substitute,
+)
 from asymreg.model.model import Model
 
 
@@ -142,27 +152,14 @@ def written(formula: Node, problem: Problem, *, from_n: bool) -> Written:
 
 def _collected(formula: Node) -> Node:
     """The same formula with the numbers of each sum added up, so that n − (n − S) is S."""
-    terms = list(_terms(formula, Fraction(1)))
+    terms = list(addends(formula))
     total: Node = Number(sum((k for k, term in terms if term == ONE), Fraction(0)))
     for k, term in terms:
+        if isinstance(term, Call):
+            term = Call(term.function, tuple(map(_collected, term.args)))
         if term != ONE:
             total = total + term * k if k > 0 else total - term * -k
     return total
-
-
-def _terms(node: Node, factor: Fraction) -> Iterator[tuple[Fraction, Node]]:
-    match node:
-        case Number(value):
-            yield factor * value, ONE
-        case Call("+" | "-" as sign, (left, right)):
-            yield from _terms(left, factor)
-            yield from _terms(right, factor if sign == "+" else -factor)
-        case Call("*", (Number(value), part) | (part, Number(value))):
-            yield from _terms(part, factor * value)
-        case Call(function, parts):
-            yield factor, Call(function, tuple(map(_collected, parts)))
-        case _:
-            yield factor, node
 
 
 @lru_cache(maxsize=256)

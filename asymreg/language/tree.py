@@ -141,6 +141,22 @@ def names_in(node: Node) -> frozenset[str]:
     return names
 
 
+def addends(node: Node, multiple: Fraction = Fraction(1)) -> Iterator[tuple[Fraction, Node]]:
+    """A multiple of a sum, as multiples of its parts. A number is a multiple of `ONE`."""
+    match node:
+        case Number(value):
+            yield multiple * value, ONE
+        case Call("neg", (part,)):
+            yield from addends(part, -multiple)
+        case Call("+" | "-" as sign, (left, right)):
+            yield from addends(left, multiple)
+            yield from addends(right, multiple if sign == "+" else -multiple)
+        case Call("*", (Number(value), part) | (part, Number(value))):
+            yield from addends(part, multiple * value)
+        case _:
+            yield multiple, node
+
+
 def rewrite(node: Node, replace: Callable[[Node], Node | None]) -> Node:
     """Replace, from the top down, each node for which `replace` returns one."""
     replacement = replace(node)

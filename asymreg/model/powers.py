@@ -4,7 +4,7 @@ from collections import defaultdict
 from fractions import Fraction
 from math import prod
 
-from asymreg.language.tree import ONE, ZERO, Call, Name, Node, Number, folded, names_in
+from asymreg.language.tree import ONE, ZERO, Call, Name, Node, Number, addends, folded, names_in
 
 _I = Name("i")
 
@@ -20,7 +20,7 @@ def collect_powers(node: Node) -> Node:
             case Name("i"):
                 exponent[ONE] += count
             case Call("^", (Name("i"), power)) if "i" not in names_in(power):
-                for part, multiple in _terms(power, Fraction(count)):
+                for multiple, part in addends(power, Fraction(count)):
                     exponent[part] += multiple
             case _:
                 factors[factor] += count
@@ -36,21 +36,6 @@ def _factors(node: Node, count: int) -> list[tuple[Node, int]]:
         case Call("*" | "/" as operator, (left, right)):
             return _factors(left, count) + _factors(right, count if operator == "*" else -count)
     return [] if node == ONE else [(node, count)]
-
-
-def _terms(node: Node, multiple: Fraction) -> list[tuple[Node, Fraction]]:
-    match node:
-        case Number(value):
-            return [(ONE, multiple * value)]
-        case Call("neg", (inner,)):
-            return _terms(inner, -multiple)
-        case Call("+" | "-" as operator, (left, right)):
-            return _terms(left, multiple) + _terms(
-                right, multiple if operator == "+" else -multiple
-            )
-        case Call("*", (Number(value), inner)):
-            return _terms(inner, multiple * value)
-    return [(node, multiple)]
 
 
 def _sum(terms: Tally) -> Node:
