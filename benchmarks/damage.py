@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from skimage import data
 
 Spoiler = Callable[[np.ndarray], np.ndarray]
 Random = np.random.Generator
@@ -126,13 +127,92 @@ def interlacing(image: np.ndarray, rng: Random) -> Spoiler:
     return (1 + rng.uniform(0.01, 0.05) * (-1) ** np.arange(len(image))[:, None]).__mul__
 
 
+def box(image: np.ndarray, rng: Random, least: float, most: float) -> np.ndarray:
+    """A cover over a random rectangle, whose sides are within these shares of the picture's."""
+    sides = (rng.uniform(least, most, 2) * image.shape).astype(int)
+    corner = rng.integers(image.shape - sides)
+    cover = np.zeros(image.shape)
+    cover[tuple(map(slice, corner, corner + sides))] = 1
+    return cover
+
+
+def inset(image: np.ndarray, rng: Random) -> Spoiler:
+    return painted(box(image, rng, 0.2, 0.45), data.grass()[tuple(map(slice, image.shape))])
+
+
+def partial_banding(image: np.ndarray, rng: Random) -> Spoiler:
+    return (box(image, rng, 0.4, 0.8) * rng.normal(0, rng.uniform(2, 5), (len(image), 1))).__add__
+
+
+def wide_bands(image: np.ndarray, rng: Random) -> Spoiler:
+    levels = rng.normal(0, rng.uniform(1, 4), image.shape[1])
+    return np.repeat(levels, rng.integers(2, 17))[: len(levels)].__add__
+
+
+def drifting_hum(image: np.ndarray, rng: Random) -> Spoiler:
+    drift = rng.normal(0, rng.uniform(0.05, 0.4), (len(image), 1)).cumsum(axis=0)
+    return (rng.uniform(1.5, 5) * np.sin(phases(image, rng) + drift)).__add__
+
+
+def square_hum(image: np.ndarray, rng: Random) -> Spoiler:
+    return (rng.uniform(1.5, 4) * np.sign(np.sin(phases(image, rng) / 2))).__add__
+
+
+def ruler(image: np.ndarray, rng: Random) -> Spoiler:
+    """Ticks along one side, as on an ultrasound picture."""
+    cover, gap = np.zeros(image.shape), rng.integers(6, 16)
+    cover[::gap, 4:8] = cover[:: 5 * gap, 4:14] = 1
+    return painted(cover, 255 * (image.mean() < 170))
+
+
+def arrow(image: np.ndarray, rng: Random) -> Spoiler:
+    """An annotation, with smooth edges."""
+    tip, way = rng.uniform(0.3, 0.7) * np.ones(2) * len(image), np.exp(2j * np.pi * rng.random())
+    outline = way * np.array([0, 14 + 7j, 14 + 2j, 40 + 2j, 40 - 2j, 14 - 2j, 14 - 7j])
+    points = [(4 * (tip[0] + z.real), 4 * (tip[1] + z.imag)) for z in outline]
+    fine = drawing(np.kron(image, np.ones((4, 4))), lambda pen: pen.polygon(points, 255))
+    cover = fine.reshape(len(image), 4, -1, 4).mean(axis=(1, 3))
+    return painted(cover, 255 * (image.mean() < 170))
+
+
+def dropouts(image: np.ndarray, rng: Random) -> Spoiler:
+    """Short runs of a row that a transmission has lost."""
+    cover = np.zeros(image.shape)
+    for row, start in rng.integers(image.shape, size=(6, 2)):
+        cover[row, start : start + rng.integers(8, 60)] = 1
+    return painted(cover, 0)
+
+
+def column_pattern(image: np.ndarray, rng: Random) -> Spoiler:
+    """An offset for each of a sensor's few converters, which take the columns in turn."""
+    return np.resize(
+        rng.normal(0, rng.uniform(1, 3), rng.choice([4, 8, 16])), image.shape[1]
+    ).__add__
+
+
+def slanted_stripes(image: np.ndarray, rng: Random) -> Spoiler:
+    """Banding in a picture that has since been turned."""
+    angle = rng.uniform(0, np.pi)
+    across = np.tensordot([np.cos(angle), np.sin(angle)], np.indices(image.shape), 1)
+    places = np.arange(-2 * len(image), 2 * len(image))
+    return np.interp(across, places, rng.normal(0, rng.uniform(1, 4), len(places))).__add__
+
+
+def mosaic(image: np.ndarray, rng: Random) -> Spoiler:
+    """The gains of a colour filter array that has not been evened out."""
+    return np.tile(rng.normal(1, 0.02, (2, 2)), np.array(image.shape) // 2).__mul__
+
+
 FAMILIAR = (
     *(date_stamp, black_bars, hot_pixels, row_banding, hum, clipping, grey_frame, watermark),
     *(scratches, dead_columns, lost_blocks, column_gains, two_hums, interlacing),
+    *(subtitle, grid_lines, round_mask, cosmic_rays, amplifier_offsets),
+    *(inset, partial_banding, wide_bands, drifting_hum, square_hum),
 )
 """The kinds on which the thresholds were chosen."""
-FRESH = (subtitle, grid_lines, round_mask, cosmic_rays, amplifier_offsets)
+FRESH = (ruler, arrow, dropouts, column_pattern, slanted_stripes, mosaic)
 OF_SENSOR = (
     *(hot_pixels, row_banding, hum, clipping, dead_columns, column_gains, two_hums),
-    *(cosmic_rays, amplifier_offsets, interlacing),
+    *(cosmic_rays, amplifier_offsets, interlacing, partial_banding, wide_bands, drifting_hum),
+    *(square_hum, dropouts, column_pattern, slanted_stripes, mosaic),
 )

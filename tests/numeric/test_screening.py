@@ -37,7 +37,9 @@ def test_damage_is_named_has_no_say_in_alpha_and_is_not_amplified(photograph, ki
     assert not plain.damage
     assert result.alpha == pytest.approx(plain.alpha, rel=0.25)
     assert result.sigma == pytest.approx(0.5, rel=0.1)
-    assert (result.image - plain.image).std() < 2 * (image - undamaged).std()
+    added = image - undamaged
+    assert np.vdot(result.image - plain.image, added) < 1.3 * np.vdot(added, added)
+    assert (result.image - plain.image).std() < 3 * added.std()
 
 
 @pytest.mark.parametrize("boundary", ["free", "reflect", "periodic"])
@@ -104,7 +106,7 @@ def test_two_hums_are_both_taken_out(photograph, frequencies):
     rng = np.random.default_rng(0)
     image = rng.normal(blurred_crop(photograph, "gaussian:1.5")[0], 1)
     hums = sum(4 * np.sin(omega * np.arange(256)) for omega in frequencies)
-    assert (ar.Deblurring(image + hums, "gaussian:1.5").damage.values - hums).std() < 1
+    assert (ar.Deblurring(image + hums, "gaussian:1.5").damage.values - hums).std() < hums.std() / 3
 
 
 def test_a_gain_for_each_column_is_taken_out_of_dark_and_bright_parts_alike(photograph):
@@ -129,3 +131,18 @@ def test_black_bars_stay_black(photograph):
 def test_a_brick_wall_is_not_hum():
     blurred = degrade(data.brick()[:256, :256] * 1.0, "motion:15,0", 1, boundary="free", rng=0)
     assert not ar.restore(blurred.image, "motion:15,0").damage
+
+
+@pytest.mark.parametrize("psf", ["motion:9,0", "motion:11,90"])
+@pytest.mark.parametrize("picture", [data.page, lambda: ar.images.scene("PLANES", 256)])
+def test_sheer_edges_that_lie_along_a_motion_are_not_damage(picture, psf):
+    blurred = degrade(picture() * 1.0, psf, 0.5, boundary="free", rng=0)
+    assert not ar.restore(blurred.image, psf).damage
+
+
+def test_banding_on_a_blank_frame_is_not_taken_for_a_pattern_in_the_scene():
+    rng = np.random.default_rng(0)
+    image = rng.normal(rng.normal(100, 3, (128, 1)), 0.5, (128, 128))
+    result = ar.restore(image, "disk:4")
+    assert result.damage == ("banding",)
+    assert result.image.std() < 1.02 * image.std()

@@ -37,3 +37,12 @@ def divergence(slopes: Array) -> Array:
     for axis, slope in enumerate(slopes):
         total -= np.roll(slope, 1, axis)
     return total
+
+
+def local_mean(values: Array) -> Array:
+    """Over three points along each axis."""
+    for axis in range(values.ndim):
+        total = with_neighbour(np.add, values, values, axis, 1, np.empty_like(values))
+        values = with_neighbour(np.add, total, values, axis, -1, total)
+    values /= 3**values.ndim
+    return values

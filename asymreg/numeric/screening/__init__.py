@@ -1,5 +1,6 @@
 """Robust restoration: g = Hf + noise + d, where the damage d is what the blur cannot have produced.
 
-`overlays` finds the part of d that is sparse in the picture, and `stripes` the part that is sparse
-in its spectrum. g − d is restored, and d is then added back as it came.
+d is sought in the picture by `overlays`, and in its spectrum by `interference`, in the same way:
+outliers that touch make `features`, and a feature is damage if it has power where the blur leaves
+none. g − d is restored, and d is then added back as it came.
 """

@@ -13,12 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from asymreg.numeric.boundaries.boundaries import Observation
-from asymreg.numeric.boundaries.completion import bridge_pad, frame_of, padded_grid
-from asymreg.numeric.operators.eigenvalues import Eigenvalues
-from asymreg.numeric.operators.fourier import transform
-from asymreg.numeric.operators.penalties import Penalty
+from asymreg.numeric.boundaries.completion import bridge_pad
 from asymreg.numeric.operators.precision import centre_and_unit, standardise
-from asymreg.numeric.operators.transfer import Shape
+from asymreg.numeric.screening.interference import interference
 from asymreg.numeric.screening.overlays import (
     TILE,
     overlay,
@@ -26,11 +23,11 @@ from asymreg.numeric.screening.overlays import (
     sharp_pixels,
     with_flat_insides,
 )
-from asymreg.numeric.screening.stop_band import stop_band
-from asymreg.numeric.screening.stripes import banding, hum
+from asymreg.numeric.screening.stop_band import StopBand
 from asymreg.spectrum import Array
 
-PASSES = 3
+PASSES = 2
+"""A bold feature hides fainter ones, until it is taken out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +44,8 @@ def find_damage(observation: Observation) -> Damage | None:
     # In so small a picture nothing stands out from what is usual.
     if 2 * min(observation.shape) < TILE:
         return None
-    found = list(map(Screen(observation.psf, observation.shape), observation.channels))
+    band = StopBand(observation.psf, observation.shape)
+    found = [_damage_in(channel, band) for channel in observation.channels]
     if not (kinds := tuple(dict.fromkeys(kind for each in found for kind in each.kinds))):
         return None
     values = np.stack([np.broadcast_to(each.values, observation.shape) for each in found])
@@ -57,50 +55,36 @@ def find_damage(observation: Observation) -> Damage | None:
     return Damage(values, pixels, kinds)
 
 
-class Screen:
-    """Looks for damage in pictures of one shape and blur, in single precision on a padded grid."""
+def _damage_in(channel: Array, band: StopBand) -> Damage:
+    centre, unit = centre_and_unit(channel)
+    data, frame, kinds = np.empty(band.grid, np.float32), band.frame, []
+    picture, values, pixels = data[frame], np.zeros(()), np.zeros(channel.shape, bool)
+    standardise(channel, centre, unit, picture)
+    bridge_pad(data, frame)
 
-    def __init__(self, psf: Array, shape: Shape) -> None:
-        self.psf, self.frame, self.grid = psf, frame_of(shape), padded_grid(shape, psf.shape)
-        eigenvalues = Eigenvalues(psf, Penalty("gradient"), self.grid)
-        _, self.m2 = eigenvalues.blur(slice(None), np.float32)
-        self.c2, self.band = eigenvalues.roughness(slice(None), np.float32), stop_band(self.m2)
-        self.band /= self.band.mean()
-        of_point = self.m2 * self.c2
-        self.point_share = float(np.vdot(self.band, of_point) / of_point.sum())
+    def take_out(part: Array, kind: str) -> None:
+        nonlocal values
+        picture[...] -= part
+        values = values + np.multiply(part, unit, dtype=float)
+        bridge_pad(data, frame)
+        kinds.append(kind)
 
-    def __call__(self, channel: Array) -> Damage:
-        centre, unit = centre_and_unit(channel)
-        data, kinds = np.empty(self.grid, np.float32), []
-        picture, values, pixels = data[self.frame], np.zeros(()), np.zeros(channel.shape, bool)
-        standardise(channel, centre, unit, picture)
-        bridge_pad(data, self.frame)
-
-        def take_out(part: Array | None, kind: str) -> None:
-            nonlocal values
-            if part is not None:
-                picture[...] -= part
-                values = values + np.multiply(part, unit, dtype=float)
-                bridge_pad(data, self.frame)
-                kinds.append(kind)
-
-        if (clipped := plateau(channel, channel.max())) is not None:
-            pixels |= clipped
-            kinds.append("clipped highlights")
-        # A bold feature hides fainter ones, until it is taken out.
-        for _ in range(PASSES):
-            hidden = sharp_pixels(data, self.band, self.frame, self.psf.shape, self.point_share)
-            # A picture that is sharp in most places has the wrong PSF, which the rule allows for.
-            if hidden is None or hidden.mean() > 1 / 2:
-                break
-            pixels |= hidden
-            on_grid = np.empty(self.grid)
-            on_grid[self.frame] = hidden
-            part = overlay(data, bridge_pad(on_grid, self.frame) > 0, self.c2)[self.frame]
-            take_out(part - np.median(part), "sharp features")
-        if "sharp features" in kinds:
-            pixels = with_flat_insides(channel.astype(float, copy=False), pixels)
-        take_out(hum(picture, transform(data), self.m2, self.c2, self.grid), "hum")
-        for axis in range(picture.ndim):
-            take_out(banding(picture, -centre / unit, self.psf, axis), "banding")
-        return Damage(values, pixels, tuple(kinds))
+    if (clipped := plateau(channel, channel.max())) is not None:
+        pixels |= clipped
+        kinds.append("clipped highlights")
+    for _ in range(PASSES):
+        # A picture that is sharp in most places has the wrong PSF, which the rule allows for.
+        if (hidden := sharp_pixels(data, band)) is None or hidden.mean() > 1 / 2:
+            break
+        pixels |= hidden
+        on_grid = np.empty(band.grid)
+        on_grid[frame] = hidden
+        part = overlay(data, bridge_pad(on_grid, frame) > 0, band.c2)[frame]
+        take_out(part - np.median(part), "sharp features")
+    if "sharp features" in kinds:
+        pixels = with_flat_insides(channel.astype(float, copy=False), pixels)
+    for _ in range(PASSES):
+        if not (found := interference(data, band)):
+            break
+        take_out(*found)
+    return Damage(values, pixels, tuple(kinds))

@@ -1,11 +1,10 @@
-"""What was laid sharp over a blurred picture: captions, frames, bars, hot pixels and clipping.
+"""Damage that is sparse in the picture: captions, frames, bars, hot pixels and clipping.
 
-With B the stop band's filter, scaled to unit mean, the local mean of ∇g·∇(Bg) is about that of
-|∇g|² at a sharp feature, and about zero at a blurred one. Pixel by pixel that is noisy, and blind
-to an edge that lies along a motion. So steps are found by their abruptness, which is the same mean
-with g less its local mean for Bg, and those that touch are judged together as one feature. The
-gradients of sharp features are replaced by their neighbours', and Poisson's equation gives the
-picture that lies under them.
+With B the stop band's filter, the local mean of ∇g·∇(Bg) is about that of |∇g|² at a sharp feature,
+and about zero at a blurred one. Pixel by pixel that is noisy, and blind to an edge that lies along
+a motion. So steps are found by their abruptness, which is the same mean with g less its local mean
+for Bg, and those that touch are judged together as one feature. The gradients of sharp features are
+replaced by their neighbours', and Poisson's equation gives the picture that lies under them.
 
 >>> box = np.array([0.0, 0, 0, 5, 5, 5, 0, 0])
 >>> c2 = 4 * np.sin(np.pi * np.arange(5) / 8) ** 2
@@ -17,68 +16,53 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from asymreg.numeric.boundaries.inpainting import inpaint
-from asymreg.numeric.operators.differences import difference, divergence, gradient, with_neighbour
+from asymreg.numeric.operators.differences import difference, divergence, gradient, local_mean
 from asymreg.numeric.operators.fourier import convolve
-from asymreg.numeric.operators.transfer import Shape
+from asymreg.numeric.screening.features import Features
+from asymreg.numeric.screening.stop_band import StopBand
 from asymreg.spectrum import Array
 
 STEEP, LOUD = 12, 50
 """A step has so many times the usual abruptness, and a feature reaches so many times somewhere."""
-ABRUPT, SHEER = 0.25, 0.6
-"""A step's abruptness is over the first share of its power. From one pixel to the next it is ⅔."""
-SHARP = 0.05
-"""A sharp feature has this share of its power in the stop band, besides what a star would have."""
+ABRUPT = 0.3
+"""A step's abruptness is over this share of its power. From one pixel to the next it is ⅔."""
+SHARP = 0.035
+"""A sharp feature has this share of its power in the stop band, besides half of a star's share."""
 STRICTNESS = 3
 """A feature that may be a star needs so many times the share, and a speck that times the power."""
+NOISIER = 6
+"""A tile may be so many times noisier than its brightness accounts for, as JPEG's busy ones are."""
 SPECK = 10
-"""The length in pixels of a speck of noise, as the measures here spread it."""
+"""The length in pixels of a point, as the measures here spread it."""
 TILE = 32
-"""The side of the tiles in which the usual power is measured, since noise may follow brightness."""
+"""The side of the tiles in which the usual abruptness is measured."""
 
 
-def sharp_pixels(
-    data: Array, band: Array, frame: tuple[slice, ...], psf_shape: Shape, point_share: float
-) -> Array | None:
-    """Where the frame of a periodic grid is sharp, with a margin; None if nowhere.
-
-    `band` has B's eigenvalues. A blurred point of light has `point_share` of its power there.
-    """
-    abruptness = _gradient_product(data, data - _local_mean(data))[frame]
-    if (loudness := abruptness / _usual(abruptness)).max() <= LOUD:
+def sharp_pixels(data: Array, band: StopBand) -> Array | None:
+    """Where the frame of a padded grid is sharp, with a margin; None if nowhere."""
+    frame = band.frame
+    abruptness = _gradient_product(data, data - local_mean(data))[frame]
+    if (loudness := abruptness / _usual(abruptness, data[frame])).max() <= LOUD:
         return None
     power = _gradient_product(data, data)[frame]
     steps = (loudness > STEEP) & (abruptness > ABRUPT * power)
     if not (steps & (loudness > LOUD)).any():
         return None
-    from scipy import ndimage  # It is slow to import, and many pictures need not come this far.
-
-    features = np.empty(steps.shape, np.int32)
-    ndimage.label(steps := _widened(steps | _rims(data[frame])), output=features)
-    boxes, labels = ndimage.find_objects(features), features[steps]
-    lengths = np.array([1, *(max(side.stop - side.start for side in box) for box in boxes)])
-
-    def total(values: Array) -> Array:
-        return np.bincount(labels, values[steps])
-
-    # A star's shot noise is sharp, as is the rim of its blur, and so is whatever the frame cuts.
-    as_star, as_speck = (
-        STRICTNESS / (lengths / size).clip(1, STRICTNESS)
-        for size in (max(psf_shape) + SPECK, SPECK)
+    features = Features(_widened(steps))
+    # A star's shot noise is sharp, as is the rim of its blur.
+    lengths, star = features.lengths, max(band.psf.shape) + SPECK
+    as_speck, as_star = (
+        STRICTNESS / (lengths / size).clip(1, STRICTNESS) for size in (SPECK, star)
     )
-    sharpness = _gradient_product(data, convolve(data, band))[frame]
-    at_edge = np.ones(steps.shape, bool)
-    at_edge[(slice(3, -3),) * steps.ndim] = False
-    sharpness[at_edge] /= STRICTNESS * as_star[features[at_edge]]
-    is_sharp = total(sharpness) > as_star * (SHARP + point_share / 2) * total(power)
-    # A long step that is sheer already has nothing to gain, even if it lies along a motion.
-    is_long, is_sheer = as_star == 1, total(abruptness) > SHEER * total(power)
-    is_sharp |= is_long & is_sheer
-    np.maximum.at(peaks := np.zeros(len(lengths), loudness.dtype), labels, loudness[steps])
-    is_sharp &= peaks > LOUD * as_speck
-    # Damage seldom comes alone, so one plain case removes the benefit of the doubt.
-    if (is_sharp & (is_long | (lengths > 1.5 * SPECK) & (total(at_edge) == 0))).any():
-        is_sharp |= is_sheer & (peaks > LOUD / 2)
-    return np.asarray(is_sharp[features]) if is_sharp.any() else None
+    as_star[features.is_cut & (lengths <= star - SPECK / 2)] *= STRICTNESS  # It may be all rim.
+    is_sharp = features.peaks(loudness) > as_speck * LOUD
+    enough = as_star * (SHARP + band.point_share / 2) * features.sums(power)
+    # The quick test clears most pictures, and spares them the exact one.
+    for part_of in (band.rough_part, band.exact_part):
+        is_sharp &= features.sums(_gradient_product(data, part_of(data))[frame]) > enough
+        if not is_sharp.any():
+            return None
+    return features.paint(is_sharp)
 
 
 def overlay(data: Array, hidden: Array, c2: Array) -> Array:
@@ -90,7 +74,7 @@ def overlay(data: Array, hidden: Array, c2: Array) -> Array:
 def plateau(picture: Array, level: float) -> Array | None:
     """The pixels at a level, if some are surrounded by others, as noise never leaves them."""
     is_level: Array = picture == level
-    if np.count_nonzero(is_level) < 3**picture.ndim or _local_mean(is_level * 1.0).max() < 1:
+    if np.count_nonzero(is_level) < 3**picture.ndim or local_mean(is_level * 1.0).max() < 1:
         return None
     return is_level
 
@@ -101,13 +85,6 @@ def with_flat_insides(picture: Array, edges: Array) -> Array:
 
     is_flat = ndimage.maximum_filter(picture, 3) == ndimage.minimum_filter(picture, 3)
     return np.asarray(edges | _widened(ndimage.binary_propagation(edges & is_flat, mask=is_flat)))
-
-
-def _rims(picture: Array) -> Array:
-    """The edges of the areas that are clipped at the least value, and at the greatest."""
-    areas = (plateau(picture, level) for level in (picture.min(), picture.max()))
-    rims = [area & (_local_mean(area * 1.0) < 1) for area in areas if area is not None]
-    return np.asarray(np.any(rims, axis=0))
 
 
 def _widened(mask: Array) -> Array:
@@ -123,29 +100,31 @@ def _gradient_product(first: Array, second: Array) -> Array:
     total = np.zeros_like(first)
     for axis in range(first.ndim):
         total += difference(first, axis) * difference(second, axis)
-    return _local_mean(total)
+    return local_mean(total)
 
 
-def _local_mean(values: Array) -> Array:
-    """Over three points along each axis."""
-    for axis in range(values.ndim):
-        total = with_neighbour(np.add, values, values, axis, 1, np.empty_like(values))
-        values = with_neighbour(np.add, total, values, axis, -1, total)
-    values /= 3**values.ndim
-    return values
+def _usual(values: Array, picture: Array) -> Array:
+    """The lower quartile of the magnitudes in each pixel's tile, or in the loudest next to it.
 
-
-def _usual(values: Array) -> Array:
-    """The lower quartile of the magnitudes in each pixel's tile, or in the loudest next to it."""
-    sides = [min(size, TILE) for size in values.shape]
-    tiles = sliding_window_view(values, sides)[tuple(slice(None, None, side) for side in sides)]
-    sample = abs(tiles[(slice(None),) * values.ndim + (slice(None, None, 3),) * values.ndim])
-    sample = np.sort(sample.reshape(*tiles.shape[: values.ndim], -1))
+    Noise may follow brightness, but damage that fills a tile must not pass for noise.
+    """
+    sample = np.sort(abs(_tiles(values)))
     usual = sample[..., sample.shape[-1] // 4]
     # A clipped area has no noise, and must not make all else look loud.
-    usual = usual.clip(np.median(usual[usual > 0]) if usual.any() else sample.mean() or 1)
-    for axis, (size, side) in enumerate(zip(values.shape, sides, strict=True)):
-        neighbours = np.arange(-(-size // side)) + np.array([[-1], [0], [1]])
+    typical = np.median(usual[usual > 0]) if usual.any() else sample.mean() or 1
+    usual = usual.clip(typical)
+    for axis, size in enumerate(values.shape):
+        neighbours = np.arange(-(-size // TILE)) + np.array([[-1], [0], [1]])
         loudest = usual.take(neighbours, axis, mode="clip").max(axis)
-        usual = loudest.take(np.arange(size) // side, axis)
-    return np.asarray(usual)
+        usual = loudest.take(np.arange(size) // TILE, axis)
+    black, grey = np.quantile(_tiles(picture), [0, 1 / 2]).astype(picture.dtype)
+    shot_noise = typical + (picture - grey).clip(0) * (typical / ((grey - black) or np.inf))
+    return np.asarray(usual.clip(shot_noise / STRICTNESS, NOISIER * shot_noise))
+
+
+def _tiles(values: Array) -> Array:
+    """The last axis has a sample of each tile."""
+    sides = [min(size, TILE) for size in values.shape]
+    tiles = sliding_window_view(values, sides)[tuple(slice(None, None, side) for side in sides)]
+    sample = tiles[(...,) + (slice(None, None, 3),) * values.ndim]
+    return np.asarray(sample.reshape(*tiles.shape[: values.ndim], -1))

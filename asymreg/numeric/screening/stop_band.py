@@ -1,19 +1,67 @@
-"""The stop band of a blur: a weight that is near 1 where the blur passes nothing, and else near 0.
+"""The stop band of a blur: the frequencies at which it passes next to nothing.
 
->>> stop_band(np.array([1, 0.5, 0])).round(3)
-array([0., 0., 1.])
+A blurred scene has no power there, so a picture's part in that band is noise or damage.
+
+>>> band = StopBand(np.array([1, 2, 1]) / 4, (64,))
+>>> wave = np.zeros(band.grid, np.float32)
+>>> wave[band.frame] = np.sin(np.arange(64) / 3)
+>>> bool(abs(band.exact_part(wave)[band.frame]).max() < 0.01)
+True
 """
 
 import numpy as np
 
+from asymreg.numeric.boundaries.boundaries import Observation, linear_scenes
+from asymreg.numeric.boundaries.completion import frame_of, padded_grid
+from asymreg.numeric.operators.eigenvalues import Eigenvalues
+from asymreg.numeric.operators.fourier import convolve, smoother_for
+from asymreg.numeric.operators.penalties import Penalty
+from asymreg.numeric.operators.transfer import Shape
 from asymreg.spectrum import Array
 
 STOPPED = 3e-4
 """The m2 under which a frequency counts as stopped."""
 
 
-def stop_band(m2: Array) -> Array:
-    """A mild blur stops nothing, so its band is where it passes nearly its least on an axis."""
-    on_axes = (np.moveaxis(m2, axis, -1)[(0,) * (m2.ndim - 1)] for axis in range(m2.ndim))
-    edge = max(STOPPED, 4 * min(float(line.min()) for line in on_axes))
-    return np.asarray(np.square(edge / (m2 + edge)))
+class StopBand:
+    """B = (ε/(m2 + ε))², scaled to a mean of 1, in single precision on a padded grid.
+
+    Here c2 is that of the gradient, so that c2 times a picture's power is the power of its slopes.
+    """
+
+    def __init__(self, psf: Array, shape: Shape) -> None:
+        self.psf, self.frame, self.grid = psf, frame_of(shape), padded_grid(shape, psf.shape)
+        eigenvalues = Eigenvalues(psf, Penalty("gradient"), self.grid)
+        self.h, self.m2 = eigenvalues.blur(slice(None), np.float32)
+        self.c2 = eigenvalues.roughness(slice(None), np.float32)
+        # A mild blur stops nothing, so its band is where it passes nearly its least on an axis.
+        on_axes = (np.moveaxis(self.m2, k, -1)[(0,) * (len(shape) - 1)] for k in range(len(shape)))
+        self.epsilon = max(STOPPED, 4 * min(float(line.min()) for line in on_axes))
+        self._root = self.epsilon / (self.m2 + self.epsilon)
+        self.weights = np.square(self._root)
+        self._mean = float(self.weights.mean())
+        self.weights /= self._mean
+
+    @property
+    def point_share(self) -> float:
+        """The share of its slopes' power that a blurred point of light has in the band."""
+        of_point = self.m2 * self.c2
+        return float(np.vdot(self.weights, of_point) / of_point.sum())
+
+    def rough_part(self, data: Array) -> Array:
+        """Bg, for data that fill the grid. Whatever the frame cuts may ring into it."""
+        return convolve(data, self.weights)
+
+    def exact_part(self, data: Array) -> Array:
+        """Bg, with the pad that a blurred scene would most easily have made.
+
+        The residual of a restoration with the identity penalty and α = ε is √B·g.
+        """
+        picture, identity = data[self.frame], Penalty("identity")
+        observation = Observation(picture[None], None, self.psf, identity, None)
+        solved = linear_scenes(observation, self.grid, smoother_for(self.epsilon), whole=True)
+        residual = np.zeros_like(data)
+        residual[self.frame] = (
+            picture - convolve(next(solved)[0].astype(data.dtype), self.h)[self.frame]
+        )
+        return convolve(residual, self._root / self._mean)
