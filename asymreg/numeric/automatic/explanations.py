@@ -48,9 +48,7 @@ EXPLANATIONS = (
     Explanation(0, _FOLLOWS_BRIGHTNESS, narrowing=ABSENT),
     Explanation(3, _FOLLOWS_BRIGHTNESS, narrowing=(0.5, 0.3)),
     Explanation(9, _FOLLOWS_BRIGHTNESS, narrowing=(-0.6, 0.3)),
-    # Smoothed noise, as resampling leaves it, is the same everywhere.
-    Explanation(9, (0, 0.15), colour=((-4.5, 2), (0, 0.3), (-0.7, 0.5), ABSENT, *_AT_HIGHEST)),
-    # JPEG's noise follows the detail, and its square blocks favour the axes.
+    # Noise as JPEG or resampling leaves it. It may follow the detail, and favour the axes.
     Explanation(
         3, (-0.8, 0.8), colour=((-4.5, 2), (-0.5, 0.7), (-0.1, 0.2), (0, 0.3), *_AT_HIGHEST)
     ),

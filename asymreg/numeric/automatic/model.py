@@ -13,9 +13,9 @@ from asymreg.numeric.automatic.cells import Cells
 from asymreg.numeric.automatic.tiles import Tiles
 from asymreg.spectrum import Array
 
-SCENE_SCATTER, WHITE_SCATTER, COLOUR_SCATTER, FLAT_SCATTER = 0.45, 0.08, 0.25, 0.2
+SCENE_SCATTER, COLOUR_SCATTER = 0.45, 0.25
 """By how much the logarithm of each strays from its smooth form, from one cell to the next."""
-SCATTER = np.array([SCENE_SCATTER, WHITE_SCATTER, COLOUR_SCATTER])[:, None, None]
+SCATTER = np.array([SCENE_SCATTER, 0, COLOUR_SCATTER])[:, None, None]
 _FLATTEST_RATIO = 1e-3
 _VAGUE = 10
 """The standard deviation of a prior that leaves its parameter to the data."""
@@ -68,7 +68,7 @@ class PowerModel:
         known = in_ring.any(axis=1)
         self.in_ring = in_ring[known].T
         self.log_flatness = np.log(tiles.flatness[known] + _FLATTEST_RATIO)
-        self.flatness_variance = 4 / tiles.read[known] + FLAT_SCATTER**2
+        self.flatness_variance = 4 / tiles.read[known] + COLOUR_SCATTER**2
 
     def prior(self) -> tuple[Array, Array, Array]:
         """The parameters' means and standard deviations, and where a search should start."""

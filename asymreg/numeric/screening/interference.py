@@ -24,7 +24,7 @@ from asymreg.numeric.screening.features import Features
 from asymreg.numeric.screening.stop_band import STOPPED, StopBand
 from asymreg.spectrum import Array
 
-OUTLYING, PLAIN = 3, 6
+OUTLYING, PLAIN = 3, 10
 """So many times the power that can be accounted for is suspect, and so many times is plain."""
 LOUD = 20
 """An outlier is judged only if it has so many times the usual power of like frequencies."""
