@@ -157,3 +157,13 @@ def test_a_floor_brings_a_real_microscope_stack_much_closer_to_its_truth(shared_
 def test_double_smoothing_refuses_a_penalty_that_is_not_linear(blurred):
     with pytest.raises(ar.InputError, match="not linear"):
         ar.double_smooth(blurred.image, blurred.psf, penalty="tv")
+
+
+@pytest.mark.parametrize(
+    ("true", "given"), [("disk:4", "disk:5"), ("motion:12,90", "motion:15,90")]
+)
+def test_keeping_edges_does_no_harm_under_a_psf_that_is_too_wide(photograph, true, given):
+    blurred = degrade(photograph[60:300, 130:370], true, 0.5, boundary="free", rng=0)
+    linear, sharp = (ar.restore(blurred.image, given, penalty=p) for p in ("laplacian", "tv"))
+    assert "too wide" in sharp.reason
+    assert psnr(sharp, blurred.truth) > psnr(linear, blurred.truth) - 0.3

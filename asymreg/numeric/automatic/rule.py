@@ -3,7 +3,7 @@
 >>> import asymreg as ar
 >>> blurred = ar.images.degrade(ar.images.scene("PLANES"), "B2", 3, boundary="free", rng=0)
 >>> ar.Deblurring(blurred.image, "B2").diagnosis
-Diagnosis(alpha=0.0..., reason='... the noise looks white.', sigma=..., is_noise_white=True)
+Diagnosis(alpha=0.0..., reason='... the noise looks white.', sigma=..., is_noise_white=True, ...)
 """
 
 from dataclasses import dataclass, replace
@@ -42,6 +42,7 @@ class Diagnosis:
     sigma: float
     """The noise's standard deviation at the frequencies where the filter cuts off."""
     is_noise_white: bool
+    is_psf_too_wide: bool = False
 
 
 def diagnose(
@@ -61,7 +62,8 @@ def diagnose(
     likeliest = int(log_odds.argmax())
     odds = np.exp(log_odds - log_odds.max())
     alpha = _least_error(spectra, odds, model.tiles.sparsity)
-    reason = _reason(EXPLANATIONS[likeliest], found.theta[likeliest, NARROWING], seam=seam)
+    explanation, narrowing = EXPLANATIONS[likeliest], float(found.theta[likeliest, NARROWING])
+    reason = _reason(explanation, narrowing, seam=seam)
     if alpha in (LEAST, MOST):
         reason = f"The data show {'no' if alpha == LEAST else 'nothing but'} noise."
     noise = model.powers(found.theta).parts[1:, likeliest].sum(axis=0)
@@ -69,7 +71,8 @@ def diagnose(
     variance = np.average(noise, weights=spectra.near_cutoff(alpha)) * unit
     if filter != TIKHONOV:
         alpha = _least_error(replace(spectra, filter=filter), odds, model.tiles.sparsity)
-    return Diagnosis(alpha, reason, float(np.sqrt(variance)), EXPLANATIONS[likeliest].is_white)
+    sigma = float(np.sqrt(variance))
+    return Diagnosis(alpha, reason, sigma, explanation.is_white, narrowing >= RIGHT_WIDTH[1])
 
 
 def _reason(likeliest: Explanation, narrowing: float, *, seam: bool) -> str:

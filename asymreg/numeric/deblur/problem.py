@@ -241,7 +241,8 @@ class Deblurring:
     def _noise(self) -> Noise | None:
         if not self.keeps_edges:
             return None
-        return Noise(_require(self.sigma), self.diagnosis.is_noise_white)
+        found = self.diagnosis
+        return Noise(_require(self.sigma), found.is_noise_white, found.is_psf_too_wide)
 
     def _sigma_now_or_later(self) -> float | Callable[[], float]:
         """Measuring the noise can cost more than the restoration, so it waits until it is read."""

@@ -40,6 +40,8 @@ PILOT_SHARE = 0.45
 """In the result."""
 IF_COLOURED = 1.25
 """Multiplies σ and the pilot's share. Noise that is not white often follows the detail."""
+IF_TOO_WIDE = 0.4
+"""The share of its change to the linear result that is kept, if the PSF looks too wide."""
 STEPS_FOR_EDGES, STEPS_FOR_FLOOR = 5, 16
 SMALL_GRID, MOST_REPEATS = 2**14, 40
 """A grid with k times fewer points than this takes k times the steps, within a limit."""
@@ -49,6 +51,7 @@ SMALL_GRID, MOST_REPEATS = 2**14, 40
 class Noise:
     sigma: float
     is_white: bool
+    is_psf_too_wide: bool
 
 
 class NonlinearSolver:
@@ -117,6 +120,9 @@ class NonlinearSolver:
         if floor is None:
             share = caution * PILOT_SHARE
             scene += (1 - share) * (self._with_texture(scene, data, unknown, sigma) - scene)
+            # Under too wide a PSF the linear result overshoots at edges, and this one does more so.
+            if self.noise.is_psf_too_wide:
+                scene = linear + IF_TOO_WIDE * (scene - linear)
         return scene
 
     def _with_texture(self, pilot: Array, data: Array, unknown: Array, sigma: float) -> Array:

@@ -50,8 +50,8 @@ def minimise(objective: Objective, data: Array, unknown: Array, start: Array, st
     firmness = 0.0 if floor is None else float(np.exp(np.log(curvature + 1e-8).mean()))
     inverse, adjoint = 1 / (curvature + firmness + np.finfo(data.dtype).tiny), h.conj()
 
-    places, data = np.flatnonzero(unknown), data.copy()
-    data.flat[places] = invert(h * transform(start), grid).flat[places]
+    data = np.where(unknown, invert(h * transform(start), grid), data)
+    relaxation = np.multiply(unknown, RELAXATION, dtype=data.dtype) if unknown.any() else None
     of_data = adjoint * transform(data)
     for step in range(steps):
         pull = np.zeros_like(data)
@@ -62,9 +62,8 @@ def minimise(objective: Objective, data: Array, unknown: Array, start: Array, st
             pull += firmness * (floor + abs(levels - floor))
         waves = (transform(pull) + of_data) * inverse
         # Without a floor the unknown data hardly move, and need not be paid for at every step.
-        if places.size and (floor is not None or step % 3 == 2):
-            blurred = invert(h * waves, grid).ravel()
-            data.ravel()[places] += RELAXATION * (blurred[places] - data.ravel()[places])
+        if relaxation is not None and (floor is not None or step % 3 == 2):
+            data += relaxation * (invert(h * waves, grid) - data)
             of_data = adjoint * transform(data)
         scene = invert(waves, grid)
         if variation and step < steps - 1:
