@@ -183,6 +183,22 @@ def dropouts(image: np.ndarray, rng: Random) -> Spoiler:
     return painted(cover, 0)
 
 
+def crosshair(image: np.ndarray, rng: Random) -> Spoiler:
+    """A sight: a ring and two lines."""
+    (x, y), r = rng.uniform(0.3, 0.7, 2) * len(image), rng.uniform(10, 30)
+    lines = [(x - 2 * r, y, x + 2 * r, y), (x, y - 2 * r, x, y + 2 * r)]
+    ring = drawing(image, lambda pen: pen.ellipse((x - r, y - r, x + r, y + r), outline=255))
+    cross = drawing(image, lambda pen: [pen.line(each, 255) for each in lines])
+    return painted(np.maximum(ring, cross), 255 * (image.mean() < 170))
+
+
+def matrix_code(image: np.ndarray, rng: Random) -> Spoiler:
+    """A label of black and white squares."""
+    side = rng.integers(2, 5)
+    squares = np.kron(rng.integers(2, size=image.shape), np.ones((side, side)))
+    return painted(box(image, rng, 0.15, 0.3), 255 * squares[tuple(map(slice, image.shape))])
+
+
 def column_pattern(image: np.ndarray, rng: Random) -> Spoiler:
     """An offset for each of a sensor's few converters, which take the columns in turn."""
     return np.resize(
@@ -207,10 +223,10 @@ FAMILIAR = (
     *(date_stamp, black_bars, hot_pixels, row_banding, hum, clipping, grey_frame, watermark),
     *(scratches, dead_columns, lost_blocks, column_gains, two_hums, interlacing),
     *(subtitle, grid_lines, round_mask, cosmic_rays, amplifier_offsets),
-    *(inset, partial_banding, wide_bands, drifting_hum, square_hum),
+    *(inset, partial_banding, wide_bands, drifting_hum, square_hum, ruler, dropouts),
 )
 """The kinds on which the thresholds were chosen."""
-FRESH = (ruler, arrow, dropouts, column_pattern, slanted_stripes, mosaic)
+FRESH = (arrow, crosshair, matrix_code, column_pattern, slanted_stripes, mosaic)
 OF_SENSOR = (
     *(hot_pixels, row_banding, hum, clipping, dead_columns, column_gains, two_hums),
     *(cosmic_rays, amplifier_offsets, interlacing, partial_banding, wide_bands, drifting_hum),

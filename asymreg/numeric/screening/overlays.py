@@ -55,13 +55,18 @@ def sharp_pixels(data: Array, band: StopBand) -> Array | None:
         STRICTNESS / (lengths / size).clip(1, STRICTNESS) for size in (SPECK, star)
     )
     as_star[features.is_cut & (lengths <= star - SPECK / 2)] *= STRICTNESS  # It may be all rim.
-    is_sharp = features.peaks(loudness) > as_speck * LOUD
-    enough = as_star * (SHARP + band.point_share / 2) * features.sums(power)
+    peaks, totals = features.peaks(loudness), features.sums(power)
+    is_sharp, shares = peaks > as_speck * LOUD, np.inf
     # The quick test clears most pictures, and spares them the exact one.
     for part_of in (band.rough_part, band.exact_part):
-        is_sharp &= features.sums(_gradient_product(data, part_of(data))[frame]) > enough
+        sharpness = _gradient_product(data, part_of(data))[frame]
+        shares = np.minimum(shares, features.sums(sharpness) / totals)
+        is_sharp &= shares > as_star * (SHARP + band.point_share / 2)
         if not is_sharp.any():
             return None
+    # Damage seldom comes alone, so one that is mostly sharp removes the benefit of the doubt.
+    if shares[is_sharp].max() > 1 / 2:
+        is_sharp |= (peaks > LOUD / STRICTNESS) & (shares > SHARP + band.point_share)
     return features.paint(is_sharp)
 
 
