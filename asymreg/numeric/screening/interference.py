@@ -47,8 +47,8 @@ def interference(data: Array, band: StopBand) -> tuple[Array, str] | None:
     slopes = power * band.c2
     enough = LEAST_SHARE * slopes.sum()
     # Even a regular pattern has no steeper waves among the fast ones than among the slow.
-    passed = m2 / m2.max()  # A blur as wide as the picture weakens even its slowest waves.
-    is_plain = slopes > OUTLYING * slopes[passed > CLEAR].max() * (passed + STOPPED)
+    most = m2.max()  # A blur as wide as the picture weakens even its slowest waves.
+    is_plain = slopes > (m2 / most + STOPPED) * (OUTLYING * slopes[m2 > CLEAR * most].max())
     # The median is quicker to find than the usual power, and clears most pictures.
     is_plain &= power > LOUD * np.median(power.flat[:: power.size // 2**12 | 1])
     if slopes.sum(where=is_plain) <= enough:

@@ -56,7 +56,7 @@ def sharp_pixels(data: Array, band: StopBand) -> Array | None:
     )
     as_star[features.is_cut & (lengths <= star - SPECK / 2)] *= STRICTNESS  # It may be all rim.
     peaks, totals = features.peaks(loudness), features.sums(power)
-    is_sharp, shares = peaks > as_speck * LOUD, np.inf
+    is_sharp, shares = peaks > as_speck * LOUD, np.full(len(peaks), np.inf)
     # The quick test clears most pictures, and spares them the exact one.
     for part_of in (band.rough_part, band.exact_part):
         sharpness = _gradient_product(data, part_of(data))[frame]
@@ -111,9 +111,13 @@ def _gradient_product(first: Array, second: Array) -> Array:
 def _usual(values: Array, picture: Array) -> Array:
     """The lower quartile of the magnitudes in each pixel's tile, or in the loudest next to it.
 
-    Noise may follow brightness, but damage that fills a tile must not pass for noise.
+    It is held near what shot noise would be at the pixel's brightness. So a star's noise does not
+    pass for damage, nor does damage that fills a tile pass for noise.
     """
-    sample = np.sort(abs(_tiles(values)))
+    sides = [min(size, TILE) for size in values.shape]
+    tiles = sliding_window_view(values, sides)[tuple(slice(None, None, side) for side in sides)]
+    sample = abs(tiles[(...,) + (slice(None, None, 3),) * values.ndim])
+    sample = np.sort(sample.reshape(*tiles.shape[: values.ndim], -1))
     usual = sample[..., sample.shape[-1] // 4]
     # A clipped area has no noise, and must not make all else look loud.
     typical = np.median(usual[usual > 0]) if usual.any() else sample.mean() or 1
@@ -122,14 +126,12 @@ def _usual(values: Array, picture: Array) -> Array:
         neighbours = np.arange(-(-size // TILE)) + np.array([[-1], [0], [1]])
         loudest = usual.take(neighbours, axis, mode="clip").max(axis)
         usual = loudest.take(np.arange(size) // TILE, axis)
-    black, grey = np.quantile(_tiles(picture), [0, 1 / 2]).astype(picture.dtype)
-    shot_noise = typical + (picture - grey).clip(0) * (typical / ((grey - black) or np.inf))
-    return np.asarray(usual.clip(shot_noise / STRICTNESS, NOISIER * shot_noise))
-
-
-def _tiles(values: Array) -> Array:
-    """The last axis has a sample of each tile."""
-    sides = [min(size, TILE) for size in values.shape]
-    tiles = sliding_window_view(values, sides)[tuple(slice(None, None, side) for side in sides)]
-    sample = tiles[(...,) + (slice(None, None, 3),) * values.ndim]
-    return np.asarray(sample.reshape(*tiles.shape[: values.ndim], -1))
+    black, grey = picture.min(), np.median(picture.flat[:: picture.size // 2**12 | 1])
+    # The bounds are worked out in place, as fresh memory is slow.
+    bound = np.maximum(picture, grey)
+    bound -= grey
+    bound *= NOISIER * typical / ((grey - black) or np.inf)
+    bound += NOISIER * typical
+    np.minimum(usual, bound, out=usual)
+    bound /= NOISIER * STRICTNESS
+    return np.asarray(np.maximum(usual, bound, out=usual))

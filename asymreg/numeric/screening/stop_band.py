@@ -37,8 +37,7 @@ class StopBand:
         # A mild blur stops nothing, so its band is where it passes nearly its least on an axis.
         on_axes = (np.moveaxis(self.m2, k, -1)[(0,) * (len(shape) - 1)] for k in range(len(shape)))
         self.epsilon = max(STOPPED, 4 * min(float(line.min()) for line in on_axes))
-        self._root = self.epsilon / (self.m2 + self.epsilon)
-        self.weights = np.square(self._root)
+        self.weights = np.square(self.epsilon / (self.m2 + self.epsilon))
         self._mean = float(self.weights.mean())
         self.weights /= self._mean
 
@@ -60,8 +59,6 @@ class StopBand:
         picture, identity = data[self.frame], Penalty("identity")
         observation = Observation(picture[None], None, self.psf, identity, None)
         solved = linear_scenes(observation, self.grid, smoother_for(self.epsilon), whole=True)
-        residual = np.zeros_like(data)
-        residual[self.frame] = (
-            picture - convolve(next(solved)[0].astype(data.dtype), self.h)[self.frame]
-        )
-        return convolve(residual, self._root / self._mean)
+        fitted, residual = convolve(next(solved)[0].astype(data.dtype), self.h), np.zeros_like(data)
+        residual[self.frame] = picture - fitted[self.frame]
+        return convolve(residual, np.sqrt(self.weights / self._mean))
