@@ -7,6 +7,12 @@ from asymreg.images import degrade, psnr
 from benchmarks import damage
 from benchmarks.quality import blurred_crop
 
+TAKES_SOME_SCENE = pytest.mark.xfail(
+    reason="The scene's own waves on the interference's line are taken out with it.",
+    raises=AssertionError,
+    strict=True,
+)
+
 
 def spoilt(photograph, kind, psf="disk:4", sigma=0.5):
     rng = np.random.default_rng(0)
@@ -40,6 +46,16 @@ def test_damage_is_named_has_no_say_in_alpha_and_is_not_amplified(photograph, ki
     added = image - undamaged
     assert np.vdot(result.image - plain.image, added) < 1.3 * np.vdot(added, added)
     assert (result.image - plain.image).std() < 3 * added.std()
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [damage.date_stamp, pytest.param(damage.row_banding, marks=TAKES_SOME_SCENE), damage.hum],
+)
+def test_damage_changes_the_result_by_less_than_twice_its_own_size(photograph, kind):
+    image, _, undamaged = spoilt(photograph, kind)
+    result, plain = ar.restore(image, "disk:4"), ar.restore(undamaged, "disk:4")
+    assert (result.image - plain.image).std() < 2 * (image - undamaged).std()
 
 
 @pytest.mark.parametrize("boundary", ["free", "reflect", "periodic"])
@@ -101,12 +117,15 @@ def test_a_frame_is_found_whole_though_two_of_its_sides_lie_along_the_motion():
     assert not hidden[16:-16, 16:-16].any()
 
 
-@pytest.mark.parametrize("frequencies", [(1.5, 1.58), (1.1, 1.4)])
-def test_two_hums_are_both_taken_out(photograph, frequencies):
+@pytest.mark.parametrize(
+    ("frequencies", "bound"),
+    [((1.5, 1.58), 1), pytest.param((1.1, 1.4), 1, marks=TAKES_SOME_SCENE), ((1.1, 1.4), 1.1)],
+)
+def test_two_hums_are_both_taken_out(photograph, frequencies, bound):
     rng = np.random.default_rng(0)
     image = rng.normal(blurred_crop(photograph, "gaussian:1.5")[0], 1)
     hums = sum(4 * np.sin(omega * np.arange(256)) for omega in frequencies)
-    assert (ar.Deblurring(image + hums, "gaussian:1.5").damage.values - hums).std() < hums.std() / 3
+    assert (ar.Deblurring(image + hums, "gaussian:1.5").damage.values - hums).std() < bound
 
 
 def test_a_gain_for_each_column_is_taken_out_of_dark_and_bright_parts_alike(photograph):
