@@ -16,7 +16,7 @@ from asymreg.language.quantities import NamedRules
 from asymreg.language.rules import Rule
 from asymreg.numeric.automatic.rule import Diagnosis, diagnose
 from asymreg.numeric.boundaries.boundaries import BOUNDARIES, Observation
-from asymreg.numeric.boundaries.boxes import box_sides
+from asymreg.numeric.boundaries.boxes import box_sides, spread_sample
 from asymreg.numeric.boundaries.completion import frame_of
 from asymreg.numeric.boundaries.inpainting import inpaint
 from asymreg.numeric.deblur.frames import as_frame, channels_first
@@ -224,7 +224,7 @@ class Deblurring:
     def _notes_on_noise(self, label: str, alpha: float, image: Array) -> tuple[str, ...]:
         """A named rule gets no guard, but a result that is mostly noise gets a warning."""
         pair = self.observation.channels, channels_first(image, self.frame.channel_axis)
-        before, after = (each.flat[:: each.size // 2**12 | 1].std(dtype=float) for each in pair)
+        before, after = (spread_sample(each).std(dtype=float) for each in pair)
         if after <= 1.2 * before or 100 * alpha >= self.diagnosis.alpha:
             return ()
         return (

@@ -10,7 +10,7 @@ from numbers import Real
 import numpy as np
 
 from asymreg.errors import InputError
-from asymreg.numeric.boundaries.boxes import box_sides
+from asymreg.numeric.boundaries.boxes import box_sides, spread_sample
 from asymreg.spectrum import Array
 
 TILE = 256
@@ -43,7 +43,7 @@ def background(channel: Array) -> float:
 def notes_on_negative_light(data: Array, scene: Array) -> tuple[str, ...]:
     """A pointer to `floor`, if much of a scene's light is negative and none of its data's is."""
     # A sample is enough to tell, and leaves the usual case free of a pass over the picture.
-    sample = scene.flat[:: scene.size // 2**14 | 1]
+    sample = spread_sample(scene, 2**14)
     negative, positive = -sample[sample < 0].sum(dtype=float), sample[sample > 0].sum(dtype=float)
     if negative <= MUCH_NEGATIVE * positive or np.nanmin(data) < 0:
         return ()

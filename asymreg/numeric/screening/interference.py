@@ -17,6 +17,7 @@ from functools import reduce
 import numpy as np
 from scipy import fft
 
+from asymreg.numeric.boundaries.boxes import spread_sample
 from asymreg.numeric.operators.differences import local_mean
 from asymreg.numeric.operators.fourier import convolve
 from asymreg.numeric.operators.transfer import FAINT, Shape, abs2
@@ -50,7 +51,7 @@ def interference(data: Array, band: StopBand) -> tuple[Array, str] | None:
     most = m2.max()  # A blur as wide as the picture weakens even its slowest waves.
     is_plain = slopes > (m2 / most + STOPPED) * (OUTLYING * slopes[m2 > CLEAR * most].max())
     # The median is quicker to find than the usual power, and clears most pictures.
-    is_plain &= power > LOUD * np.median(power.flat[:: power.size // 2**12 | 1])
+    is_plain &= power > LOUD * np.median(spread_sample(power))
     if slopes.sum(where=is_plain) <= enough:
         return None
     usual = _usual(power, m2, band.c2)

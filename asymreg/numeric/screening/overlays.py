@@ -15,6 +15,7 @@ replaced by their neighbours', and Poisson's equation gives the picture that lie
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from asymreg.numeric.boundaries.boxes import spread_sample
 from asymreg.numeric.boundaries.inpainting import inpaint
 from asymreg.numeric.operators.differences import difference, divergence, gradient, local_mean
 from asymreg.numeric.operators.fourier import convolve
@@ -126,7 +127,7 @@ def _usual(values: Array, picture: Array) -> Array:
         neighbours = np.arange(-(-size // TILE)) + np.array([[-1], [0], [1]])
         loudest = usual.take(neighbours, axis, mode="clip").max(axis)
         usual = loudest.take(np.arange(size) // TILE, axis)
-    black, grey = picture.min(), np.median(picture.flat[:: picture.size // 2**12 | 1])
+    black, grey = picture.min(), np.median(spread_sample(picture))
     # The bounds are worked out in place, as fresh memory is slow.
     bound = np.maximum(picture, grey)
     bound -= grey
