@@ -204,3 +204,12 @@ def test_real_galaxies_are_sharper_and_their_sky_hardly_noisier(shared_data):
         restored = ar.restore(image, psf).image
         assert restored.max() > 1.05 * image.max()
         assert restored[:15].std() < 1.5 * image[:15].std()
+
+
+@pytest.mark.parametrize("made_with", ["free", "reflect"])
+@pytest.mark.parametrize("psf", ["disk:4", "gaussian:2"])
+def test_what_a_mirror_gets_wrong_counts_as_noise(photograph, psf, made_with):
+    blurred = degrade(photograph[100:260, 200:360], psf, 0.05, boundary=made_with, rng=0)
+    ours, loss = gain_and_loss(blurred.image, psf, blurred.truth, boundary="reflect")
+    assert ours > 3
+    assert loss < 0.5

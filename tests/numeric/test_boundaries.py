@@ -158,3 +158,11 @@ def test_a_psf_saved_at_the_pictures_size_is_the_cropped_one(blurred, psf):
     large, small = (ar.restore(blurred.image, each, alpha=0.01) for each in (padded, psf))
     assert np.subtract(large.grid, shape).max() < 20
     assert rmse(large, small) < 0.05
+
+
+@pytest.mark.parametrize("shape", [(128, 160), (300, 256)])
+def test_a_steep_blank_ramp_stays_near_the_truth_at_the_edge(shape):
+    ramp = np.indices(shape).sum(axis=0) / 2
+    result = ar.restore(np.random.default_rng(0).normal(ramp, 2), "gaussian:1")
+    assert rmse(result, ramp) < 0.7
+    assert abs(result.image - ramp).max() < 6

@@ -65,7 +65,7 @@ def ring_of(frequency: Array) -> Array:
 
 
 def cells_of(observation: Observation, seamless: Analysis, with_seam: Analysis) -> Cells:
-    """The cells of an FFT that shows no seam between opposite edges, and of one that may."""
+    """The cells of an FFT that shows no seam at the frame's edges, and of a transform that may."""
     psf, shape = observation.psf, observation.shape
     waves, strides = _sample_waves(shape)
     terms = seamless.source[waves[0]][np.ix_(np.arange(len(waves[0])), *waves[1:])]
@@ -93,7 +93,7 @@ def cells_of(observation: Observation, seamless: Analysis, with_seam: Analysis) 
         return np.asarray(np.bincount(key, (values * count).ravel())[used] / total[used])
 
     harmonics = [mean(each) for pair in combinations(long_axes, 2) for each in _harmonics(*pair)]
-    power = _power(seamless.source.y2, waves)
+    power = _power(seamless, waves)
     if seamless.tapered and mean(power).min() < LEAKAGE * np.average(power, weights=count):
         power = np.minimum(power, _prewhitened_power(observation, waves))
     return Cells(
@@ -104,9 +104,7 @@ def cells_of(observation: Observation, seamless: Analysis, with_seam: Analysis) 
         frequency=mean(frequency),
         harmonics=np.reshape(harmonics, (len(harmonics), len(used))),
         power=mean(power),
-        power_with_seam=mean(
-            power if with_seam is seamless else _power(with_seam.source.y2, waves)
-        ),
+        power_with_seam=mean(power if with_seam is seamless else _power(with_seam, waves)),
         m2=mean(m2),
         c2=mean(terms.c2),
         seen=mean(_through_taper(psf, shape, waves) if seamless.tapered else m2),
@@ -133,8 +131,17 @@ def _sample_waves(shape: Shape) -> tuple[Waves, Array]:
     return tuple(all_waves), reduce(np.multiply.outer, all_strides)
 
 
-def _power(y2: Array | None, waves: Waves) -> Array:
+def _power(analysis: Analysis, waves: Waves) -> Array:
+    y2 = analysis.source.y2
     assert y2 is not None
+    if analysis.basis == "cosine":  # Its waves have half the frequency, and no sign.
+        waves = tuple(
+            (2 * abs(k)).clip(max=n - 1) for k, n in zip(waves, y2.shape[1:], strict=True)
+        )
+    return _at(y2, waves)
+
+
+def _at(y2: Array, waves: Waves) -> Array:
     return np.asarray(y2[np.index_exp[:] + np.ix_(*waves)].sum(axis=0, dtype=float))
 
 
@@ -145,7 +152,7 @@ def _prewhitened_power(observation: Observation, waves: Waves) -> Array:
     for axis in np.flatnonzero(np.array(shape) > 2) + 1:
         pads = [(int(k == axis),) * 2 for k in range(channels.ndim)]
         laplacian += np.pad(np.diff(channels, 2, axis), pads, "edge")
-    power = _power(tapered_power(laplacian, observation.psf.shape), waves)
+    power = _at(tapered_power(laplacian, observation.psf.shape), waves)
     along = np.ix_(*(4 * np.sin(np.pi * k / n) ** 2 for k, n in zip(waves, shape, strict=True)))
     response = sum(along) ** 2
     return np.divide(power, response, out=np.full_like(power, np.inf), where=response > 0)

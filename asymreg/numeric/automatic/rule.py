@@ -50,9 +50,8 @@ def diagnose(
 ) -> Diagnosis:
     """`analysis` is what the boundary made of the observation."""
     seam = boundary == "periodic" and not _wraps_round(observation.channels)
-    is_cosine = boundary == "reflect" and not analysis.tapered
-    seamless = free(observation) if seam or is_cosine else analysis
-    cells = cells_of(observation, seamless, periodic(observation) if seam else seamless)
+    seamless = free(observation) if seam or analysis.basis == "cosine" else analysis
+    cells = cells_of(observation, seamless, periodic(observation) if seam else analysis)
     model = PowerModel(cells, tiles_of(observation, tapered=seamless.tapered))
     found = fit(model.compare, *model.prior())
     spectra = estimate(model, found)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from asymreg.numeric.boundaries.completion import (
     complete,
     frame_of,
     padded_grid,
+    reach_of,
     residual_eigenvalues,
 )
 from asymreg.numeric.boundaries.reflection import cosine_filter, solve_normal_equations
@@ -74,10 +76,15 @@ class Analysis:
     """What a boundary makes of an observation."""
 
     source: TermSource
-    tapered: bool
-    """Whether the terms are the tapered image's, as no transform diagonalises the problem."""
-    grid: Shape
+    basis: Literal["fourier", "cosine", "tapered"]
+    """Of the terms. They are the tapered image's where no transform diagonalises the problem."""
+    grid: Callable[[Smoother], Shape]
+    """Where the scene is solved for, under a filter."""
     restorer: Restorer
+
+    @property
+    def tapered(self) -> bool:
+        return self.basis == "tapered"
 
 
 def linear_scenes(
@@ -103,9 +110,14 @@ def _tapered_terms(observation: Observation) -> TermSource:
 
 
 def free(observation: Observation) -> Analysis:
-    grid = padded_grid(observation.shape, observation.psf.shape)
-    restorer = partial(linear_scenes, observation, grid)
-    return Analysis(_tapered_terms(observation), True, grid, restorer)
+    def grid(smoother: Smoother) -> Shape:
+        reach = reach_of(smoother, observation.penalty, observation.shape)
+        return padded_grid(observation.shape, observation.psf.shape, reach)
+
+    def restorer(smoother: Smoother) -> Iterator[tuple[Array, bool]]:
+        return linear_scenes(observation, grid(smoother), smoother)
+
+    return Analysis(_tapered_terms(observation), "tapered", grid, restorer)
 
 
 def periodic(observation: Observation) -> Analysis:
@@ -123,8 +135,8 @@ def periodic(observation: Observation) -> Analysis:
     y2 = spectra.powers(waves, len(waves), eigenvalues.half)
     y2, h2 = observation.powers(y2, spectra.periodic_power)
     terms = spectra.FourierTerms(eigenvalues, y2, h2, waves[0].real.dtype)
-    with_gaps = partial(linear_scenes, observation, shape)
-    return Analysis(terms, False, shape, restorer if observation.missing is None else with_gaps)
+    solve = restorer if observation.missing is None else partial(linear_scenes, observation, shape)
+    return Analysis(terms, "fourier", lambda _: shape, solve)
 
 
 def reflect(observation: Observation) -> Analysis:
@@ -147,7 +159,7 @@ def reflect(observation: Observation) -> Analysis:
             else:
                 yield solve_normal_equations(data, missing, psf, penalty, smoother)
 
-    return Analysis(terms, not symmetric, shape, restorer)
+    return Analysis(terms, "cosine" if symmetric else "tapered", lambda _: shape, restorer)
 
 
 BOUNDARIES = {"free": free, "reflect": reflect, "periodic": periodic}

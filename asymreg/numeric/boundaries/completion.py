@@ -12,7 +12,7 @@ That is a Schur complement: with u the unknown places and k the known, R_uu·y_u
 """
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy import fft
 
 from asymreg.numeric.boundaries.conjugate import Operator, conjugate_gradients, form_of
@@ -23,6 +23,7 @@ from asymreg.numeric.operators.fourier import (
     convolve,
     eigenvalues,
     invert,
+    multiplicity,
     smoother_for,
 )
 from asymreg.numeric.operators.penalties import Penalty
@@ -35,15 +36,32 @@ LEAST_ALPHA = 1e-10
 TIE_BREAK = 1e-9
 """The damping, over a typical eigenvalue of R, of waves that the penalty leaves free."""
 
+GAP_PER_REACH, WIDEST_GAP = 15, 200
+"""The pad grows by so many points for each pixel of the filter's reach, and by at most so many."""
 
-def padded_grid(shape: Shape, psf_shape: Shape) -> Shape:
+
+def padded_grid(shape: Shape, psf_shape: Shape, reach: ArrayLike = 0) -> Shape:
     """The periodic grid on which a free boundary is solved. The frame is its first corner."""
     # The penalty joins what opposite edges can see across a gap. If that were narrow beside the
-    # blur, waves that the blur wipes out would ease the join, and ripple into the frame.
+    # blur, waves that the blur wipes out would ease the join, and ripple into the frame. If it were
+    # narrow beside the filter's reach, the join would bend the scene near the frame's edges.
+    room = np.minimum(np.floor_divide(shape, len(shape)), WIDEST_GAP)
+    gaps = np.minimum(np.multiply(GAP_PER_REACH, reach), room).astype(int)
     return tuple(
-        fft.next_fast_len(side + width - 1 + (6 + width // 4)) if side > 1 else 1
-        for side, width in zip(shape, psf_shape, strict=True)
+        fft.next_fast_len(side + width - 1 + (6 + width // 4 + gap)) if side > 1 else 1
+        for side, width, gap in zip(shape, psf_shape, gaps, strict=True)
     )
+
+
+def reach_of(smoother: Smoother, penalty: Penalty, shape: Shape) -> Array:
+    """Along each axis, over how many more pixels than one a filter spreads a point, blur aside."""
+    reaches = []
+    for axis, side in enumerate(shape):
+        line = tuple(min(side, WIDEST_GAP) if k == axis else 1 for k in range(len(shape)))
+        c2 = penalty.fourier(line)(slice(None), float)
+        phi = as_tikhonov(smoother)(np.ones_like(c2), c2)[0] + np.finfo(float).tiny
+        reaches.append(phi.max() / np.average(phi, weights=multiplicity(line)) - 1)
+    return np.array(reaches)
 
 
 def frame_of(shape: Shape) -> tuple[slice, ...]:

@@ -102,8 +102,8 @@ class Deblurring:
             pilot = replace(observation, penalty=LAPLACIAN, truth=None)
             boundary = "periodic" if self.boundary == "periodic" else "free"
             analysis = BOUNDARIES[boundary](pilot)
-            alpha = diagnose(pilot, boundary, analysis).alpha
-            completed = pilot.completions(analysis.grid, smoother_for(alpha))
+            smoother = smoother_for(diagnose(pilot, boundary, analysis).alpha)
+            completed = pilot.completions(analysis.grid(smoother), smoother)
             for channel, (data, _) in zip(observation.channels, completed, strict=True):
                 channel[...] = data[frame_of(observation.shape)]
         return observation
@@ -215,9 +215,9 @@ class Deblurring:
         floor = problem.floors[0] if len(set(problem.floors)) == 1 else problem.floors
         return Restoration(
             image, alpha, alpha / self.spectrum.n, label, reason, spectrum, self.boundary,
-            TOTAL_VARIATION if self.keeps_edges else self.penalty.name, floor, self.analysis.grid,
-            self.frame.channel_axis, notes, damage.kinds if damage else (),
-            self._sigma_now_or_later(), linear,
+            TOTAL_VARIATION if self.keeps_edges else self.penalty.name, floor,
+            self.analysis.grid(smoother), self.frame.channel_axis, notes,
+            damage.kinds if damage else (), self._sigma_now_or_later(), linear,
             search.rule if search else None,
         )  # fmt: skip
 
@@ -263,7 +263,8 @@ class Deblurring:
 
     @one_blas_thread()
     def _solve_nonlinear(self, alpha: float, noise: Noise | None) -> tuple[Array, tuple[str, ...]]:
-        solver = NonlinearSolver(self.observation, self.boundary, self.analysis.grid, alpha, noise)
+        grid = self.analysis.grid(smoother_for(alpha))
+        solver = NonlinearSolver(self.observation, self.boundary, grid, alpha, noise)
         return self._assemble((scene, True) for scene in solver.scenes(self.floors))
 
     def _assemble(self, restored: Iterator[tuple[Array, bool]]) -> tuple[Array, tuple[str, ...]]:
