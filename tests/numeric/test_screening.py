@@ -7,12 +7,6 @@ from asymreg.images import degrade, psnr
 from benchmarks import damage
 from benchmarks.quality import blurred_crop
 
-TAKES_SOME_SCENE = pytest.mark.xfail(
-    reason="The scene's own waves on the interference's line are taken out with it.",
-    raises=AssertionError,
-    strict=True,
-)
-
 
 def spoilt(photograph, kind, psf="disk:4", sigma=0.5):
     rng = np.random.default_rng(0)
@@ -45,17 +39,7 @@ def test_damage_is_named_has_no_say_in_alpha_and_is_not_amplified(photograph, ki
     assert result.sigma == pytest.approx(0.5, rel=0.1)
     added = image - undamaged
     assert np.vdot(result.image - plain.image, added) < 1.3 * np.vdot(added, added)
-    assert (result.image - plain.image).std() < 3 * added.std()
-
-
-@pytest.mark.parametrize(
-    "kind",
-    [damage.date_stamp, pytest.param(damage.row_banding, marks=TAKES_SOME_SCENE), damage.hum],
-)
-def test_damage_changes_the_result_by_less_than_twice_its_own_size(photograph, kind):
-    image, _, undamaged = spoilt(photograph, kind)
-    result, plain = ar.restore(image, "disk:4"), ar.restore(undamaged, "disk:4")
-    assert (result.image - plain.image).std() < 2 * (image - undamaged).std()
+    assert (result.image - plain.image).std() < 2 * added.std()
 
 
 @pytest.mark.parametrize("boundary", ["free", "reflect", "periodic"])
@@ -117,15 +101,12 @@ def test_a_frame_is_found_whole_though_two_of_its_sides_lie_along_the_motion():
     assert not hidden[16:-16, 16:-16].any()
 
 
-@pytest.mark.parametrize(
-    ("frequencies", "bound"),
-    [((1.5, 1.58), 1), pytest.param((1.1, 1.4), 1, marks=TAKES_SOME_SCENE), ((1.1, 1.4), 1.1)],
-)
-def test_two_hums_are_both_taken_out(photograph, frequencies, bound):
+@pytest.mark.parametrize("frequencies", [(1.5, 1.58), (1.1, 1.4)])
+def test_two_hums_are_both_taken_out(photograph, frequencies):
     rng = np.random.default_rng(0)
     image = rng.normal(blurred_crop(photograph, "gaussian:1.5")[0], 1)
     hums = sum(4 * np.sin(omega * np.arange(256)) for omega in frequencies)
-    assert (ar.Deblurring(image + hums, "gaussian:1.5").damage.values - hums).std() < bound
+    assert (ar.Deblurring(image + hums, "gaussian:1.5").damage.values - hums).std() < 1
 
 
 def test_a_gain_for_each_column_is_taken_out_of_dark_and_bright_parts_alike(photograph):
@@ -165,3 +146,11 @@ def test_banding_on_a_blank_frame_is_not_taken_for_a_pattern_in_the_scene():
     result = ar.restore(image, "disk:4")
     assert result.damage == ("banding",)
     assert result.image.std() < 1.02 * image.std()
+
+
+@pytest.mark.parametrize("psf", ["disk:2", "motion:7,60"])
+def test_a_pair_of_wires_against_the_sky_is_not_hum(psf):
+    y, x = np.indices((260, 260))
+    across = abs(0.9 * x - 0.44 * y - 90)
+    sky = 200 - 120 * (np.exp(-((across - 2) ** 2)) + np.exp(-((across - 8) ** 2)))
+    assert not ar.restore(degrade(sky, psf, 0.5, boundary="free", rng=0).image, psf).damage

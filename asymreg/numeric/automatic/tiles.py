@@ -14,7 +14,7 @@ from scipy import fft
 from asymreg.numeric.automatic.cells import ring_of
 from asymreg.numeric.boundaries.boundaries import Observation
 from asymreg.numeric.boundaries.boxes import box_sides
-from asymreg.numeric.operators.spectra import window
+from asymreg.numeric.operators.spectra import hann, window
 from asymreg.numeric.operators.transfer import Shape, abs2
 from asymreg.spectrum import Array
 
@@ -101,22 +101,18 @@ def _with_noise(tiles: Array, gaps: Array | None) -> Array:
     return np.flatnonzero(share <= np.sort(share)[len(share) // 4] + 1 / 8)
 
 
-def _hann(side: int) -> Array:
-    return np.sin(np.pi * (np.arange(side) + 0.5) / side) ** 2
-
-
 def _power(tiles: Array) -> Array:
     """The spectrum of each tile, less its mean, under Hann's window; summed over the channels."""
-    axes, hann = tuple(range(2, tiles.ndim)), reduce(np.multiply.outer, map(_hann, tiles.shape[2:]))
-    means = (tiles * hann).sum(axes, keepdims=True) / hann.sum()
-    waves = fft.rfftn((tiles - means) * hann, axes=axes)
+    axes, taper = tuple(range(2, tiles.ndim)), reduce(np.multiply.outer, map(hann, tiles.shape[2:]))
+    means = (tiles * taper).sum(axes, keepdims=True) / taper.sum()
+    waves = fft.rfftn((tiles - means) * taper, axes=axes)
     return np.asarray(abs2(waves).sum(axis=1).reshape(len(tiles), -1))
 
 
 def _taper_weights(observation: Observation, sides: Shape, starts: list[Array]) -> Array:
     """How much each tile counts in the spectrum of the tapered picture."""
     factors = [
-        window(size, width)[firsts[:, None] + np.arange(side)] ** 2 @ _hann(side) ** 2
+        window(size, width)[firsts[:, None] + np.arange(side)] ** 2 @ hann(side) ** 2
         for size, width, side, firsts in zip(
             observation.shape, observation.psf.shape, sides, starts, strict=True
         )

@@ -100,6 +100,11 @@ def window(side: int, psf_width: int) -> Array:
     return np.asarray(values / np.sqrt(np.mean(values**2)))
 
 
+def hann(side: int) -> Array:
+    """Hann's window, which is Tukey's with no flat top."""
+    return window(side, side)
+
+
 def _taper_and_transform(channel: Array, windows: list[Array], power: Array) -> None:
     mean, unit = centre_and_unit(channel)
     faded = np.empty(channel.shape, precision_for(channel.shape))

@@ -23,6 +23,7 @@ from asymreg.numeric.screening.overlays import (
     sharp_pixels,
     with_flat_insides,
 )
+from asymreg.numeric.screening.periodogram import Waves
 from asymreg.numeric.screening.stop_band import StopBand
 from asymreg.spectrum import Array
 
@@ -44,8 +45,8 @@ def find_damage(observation: Observation) -> Damage | None:
     # In so small a picture nothing stands out from what is usual.
     if 2 * min(observation.shape) < TILE:
         return None
-    band = StopBand(observation.psf, observation.shape)
-    found = [_damage_in(channel, band) for channel in observation.channels]
+    waves = Waves(StopBand(observation.psf, observation.shape))
+    found = [_damage_in(channel, waves) for channel in observation.channels]
     if not (kinds := tuple(dict.fromkeys(kind for each in found for kind in each.kinds))):
         return None
     values = np.stack([np.broadcast_to(each.values, observation.shape) for each in found])
@@ -55,8 +56,8 @@ def find_damage(observation: Observation) -> Damage | None:
     return Damage(values, pixels, kinds)
 
 
-def _damage_in(channel: Array, band: StopBand) -> Damage:
-    centre, unit = centre_and_unit(channel)
+def _damage_in(channel: Array, waves: Waves) -> Damage:
+    band, (centre, unit) = waves.band, centre_and_unit(channel)
     data, frame, kinds = np.empty(band.grid, np.float32), band.frame, []
     picture, values, pixels = data[frame], np.zeros(()), np.zeros(channel.shape, bool)
     standardise(channel, centre, unit, picture)
@@ -84,7 +85,7 @@ def _damage_in(channel: Array, band: StopBand) -> Damage:
     if "sharp features" in kinds:
         pixels = with_flat_insides(channel.astype(float, copy=False), pixels)
     for _ in range(PASSES):
-        if not (found := interference(data, band)):
+        if not (found := interference(data, waves)):
             break
         take_out(*found)
     return Damage(values, pixels, tuple(kinds))
