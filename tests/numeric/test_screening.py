@@ -154,3 +154,10 @@ def test_a_pair_of_wires_against_the_sky_is_not_hum(psf):
     across = abs(0.9 * x - 0.44 * y - 90)
     sky = 200 - 120 * (np.exp(-((across - 2) ** 2)) + np.exp(-((across - 8) ** 2)))
     assert not ar.restore(degrade(sky, psf, 0.5, boundary="free", rng=0).image, psf).damage
+
+
+@pytest.mark.parametrize("psf", ["gaussian:1.8", "motion:12,0", "disk:4"])
+def test_an_inset_of_fine_texture_is_found_nearly_whole(psf):
+    image = np.random.default_rng(0).normal(blurred_crop(data.moon() * 1.0, psf, 160)[0], 2)
+    image[50:110, 40:110] = data.grass()[:60, :70] / 2
+    assert ar.Deblurring(image, psf).damage.pixels[0, 50:110, 40:110].mean() > 0.9

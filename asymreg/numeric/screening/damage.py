@@ -75,7 +75,7 @@ def _damage_in(channel: Array, waves: Waves) -> Damage:
         kinds.append("clipped highlights")
     for _ in range(PASSES):
         # A picture that is sharp in most places has the wrong PSF, which the rule allows for.
-        if (hidden := sharp_pixels(data, band)) is None or hidden.mean() > 1 / 2:
+        if (hidden := sharp_pixels(data, band)) is None or hidden.mean() > 3 / 4:
             break
         pixels |= hidden
         on_grid = np.empty(band.grid)

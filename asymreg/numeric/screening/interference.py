@@ -81,7 +81,7 @@ def interference(data: Array, waves: Waves) -> tuple[Array, str] | None:
 
 
 def _filtered(data: Array, share: Array, frame: tuple[slice, ...]) -> Array:
-    """Wiener's estimate. Each round carries it on into the pad, lest it fade at the frame's edge."""
+    """Wiener's estimate. Each round carries it on into the pad, lest it fade at the edges."""
     found = convolve(data, share)
     for _ in range(2):
         found = convolve(bridge_pad(data - found, frame) + found, share)

@@ -23,14 +23,16 @@ from asymreg.numeric.screening.features import Features
 from asymreg.numeric.screening.stop_band import StopBand
 from asymreg.spectrum import Array
 
-STEEP, LOUD = 12, 50
+STEEP, LOUD = 10, 50
 """A step has so many times the usual abruptness, and a feature reaches so many times somewhere."""
-ABRUPT = 0.3
+ABRUPT = 0.2
 """A step's abruptness is over this share of its power. From one pixel to the next it is ⅔."""
-SHARP = 0.035
-"""A sharp feature has this share of its power in the stop band, besides half of a star's share."""
+SHARP = 0.01
+"""The least evidence for damage: a feature's share of its power in the stop band, less half of a
+star's share, times the square of its share of abruptness. JPEG's errors make the first large, but
+seldom both."""
 STRICTNESS = 3
-"""A feature that may be a star needs so many times the share, and a speck that times the power."""
+"""A feature that may be a star needs so many times more, and so does one that is only just loud."""
 NOISIER = 6
 """A tile may be so many times noisier than its brightness accounts for, as JPEG's busy ones are."""
 SPECK = 10
@@ -52,23 +54,21 @@ def sharp_pixels(data: Array, band: StopBand) -> Array | None:
     features = Features(_widened(steps))
     # A star's shot noise is sharp, as is the rim of its blur.
     lengths, star = features.lengths, max(band.psf.shape) + SPECK
-    as_speck, as_star = (
-        STRICTNESS / (lengths / size).clip(1, STRICTNESS) for size in (SPECK, star)
-    )
-    as_star[features.is_cut & (lengths <= star - SPECK / 2)] *= STRICTNESS  # It may be all rim.
-    peaks, totals = features.peaks(loudness), features.sums(power)
-    is_sharp, shares = peaks > as_speck * LOUD, np.full(len(peaks), np.inf)
+    as_star = STRICTNESS / (lengths / star).clip(1, STRICTNESS)
+    as_rim = np.where(features.is_cut & (lengths <= star - SPECK / 2), STRICTNESS, 1)
+    peaks, totals = features.peaks(loudness) / LOUD, features.sums(power)
+    weights = (peaks / STRICTNESS).clip(max=1) * (features.sums(abruptness) / totals) ** 2
+    # Damage seldom comes alone, so once one feature is loud and sharp, fainter ones are judged too.
+    is_sharp = peaks > 1 / STRICTNESS
     # The quick test clears most pictures, and spares them the exact one.
     for part_of in (band.rough_part, band.exact_part):
-        sharpness = _gradient_product(data, part_of(data))[frame]
-        shares = np.minimum(shares, features.sums(sharpness) / totals)
-        is_sharp &= shares > as_star * (SHARP + band.point_share / 2)
-        if not is_sharp.any():
+        shares = features.sums(_gradient_product(data, part_of(data))[frame]) / totals
+        is_sharp &= weights * (shares / as_star - as_rim * band.point_share / 2) > SHARP
+        if not is_sharp[peaks > 1].any():
             return None
-    # Damage seldom comes alone, so one that is mostly sharp removes the benefit of the doubt.
-    if shares[is_sharp].max() > 1 / 2:
-        is_sharp |= (peaks > LOUD / STRICTNESS) & (shares > SHARP + band.point_share)
-    return features.paint(is_sharp)
+    # A sharp texture is steep only here and there, but is fairly loud in between.
+    hidden, is_busy = features.paint(is_sharp), local_mean(local_mean(loudness)) > STRICTNESS
+    return np.asarray(hidden | _closed(hidden) & _widened(is_busy))
 
 
 def overlay(data: Array, hidden: Array, c2: Array) -> Array:
@@ -91,6 +91,13 @@ def with_flat_insides(picture: Array, edges: Array) -> Array:
 
     is_flat = ndimage.maximum_filter(picture, 3) == ndimage.minimum_filter(picture, 3)
     return np.asarray(edges | _widened(ndimage.binary_propagation(edges & is_flat, mask=is_flat)))
+
+
+def _closed(mask: Array) -> Array:
+    """Morphological closing, which fills gaps of up to half a tile."""
+    from scipy import ndimage
+
+    return np.asarray(ndimage.grey_closing(mask, TILE // 2 + 1, mode="constant"))
 
 
 def _widened(mask: Array) -> Array:

@@ -21,6 +21,8 @@ from asymreg.spectrum import Array
 
 STOPPED = 3e-4
 """The m2 under which a frequency counts as stopped."""
+MOST_OF_A_POINT = 0.05
+"""Where it can be, the band is narrowed until it holds no more of a blurred point of light."""
 
 
 class StopBand:
@@ -36,8 +38,14 @@ class StopBand:
         self.c2 = eigenvalues.roughness(slice(None), np.float32)
         # A mild blur stops nothing, so its band is where it passes nearly its least on an axis.
         on_axes = (np.moveaxis(self.m2, k, -1)[(0,) * (len(shape) - 1)] for k in range(len(shape)))
-        self.epsilon = max(STOPPED, 4 * min(float(line.min()) for line in on_axes))
-        self.weights = np.square(self.epsilon / (self.m2 + self.epsilon))
+        least = 4 * min(float(line.min()) for line in on_axes)
+        self._stop_under(max(STOPPED, least))
+        # A wide disk passes so little that a star's rim would lie in the band, and look sharp.
+        while self.point_share > MOST_OF_A_POINT and self.epsilon > 2 * max(least, STOPPED**2):
+            self._stop_under(self.epsilon / 2)
+
+    def _stop_under(self, epsilon: float) -> None:
+        self.epsilon, self.weights = epsilon, np.square(epsilon / (self.m2 + epsilon))
         self._mean = float(self.weights.mean())
         self.weights /= self._mean
 
