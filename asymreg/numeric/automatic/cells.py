@@ -83,7 +83,7 @@ def cells_of(observation: Observation, seamless: Analysis, with_seam: Analysis) 
     level = np.log2((terms.c2 + 1e-30) / (m2 + 1e-12), dtype=np.float32) / 2 + 1e-4
     level = np.floor(level).astype(np.intp)
     # The two flanks of a zero of H are kept apart, to show which way a wrong PSF moves it.
-    parts = ring_of(frequency), level - level.min(), overlap < -m2 / 10 - 1e-24
+    parts = ring_of(frequency), level - level.min(), overlap < -1e-24
     limits = [int(part.max()) + 1 for part in parts]
     key = np.ravel_multi_index(parts, limits).ravel()
     total = np.bincount(key, count.ravel())

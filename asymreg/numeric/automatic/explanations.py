@@ -19,37 +19,30 @@ DIRECTION: Prior = (0, 0.5)
 """Of the same in each harmonic of the direction."""
 FLAT_SCENE: Prior = (-1.5, 1.2)
 """The logarithm of the scene's power in the flattest tiles over its power in all."""
+FLAT_NOISE: Prior = (-0.3, 0.8)
+"""The same for the noise, which may follow the brightness or the detail."""
+WRONG_WIDTH: Prior = (0.4, 0.4)
+"""δ, where the true transfer function is H + δ·ΔH. Too wide a PSF is the worse mistake."""
 
-NO_COLOUR = ((-200, 1e-3), *[ABSENT] * 7)
-_AT_HIGHEST = [(0, 1)] * 4
+COLOUR = ((-4.5, 2), (-0.5, 0.7), (-0.1, 0.2), (0, 0.3), *[(0, 1)] * 3)
+"""Of the logarithm of the power of the noise that is not white, over the picture's variance: in 1,
+ω, ω², cos 4θ, and three shapes that touch only the highest frequencies."""
+NO_COLOUR = ((-200, ABSENT[1]), *[ABSENT] * (len(COLOUR) - 1))
 
 
 @dataclass(frozen=True)
 class Explanation:
-    surprise: float
-    """Minus the logarithm of its prior probability."""
-    flat_noise: Prior
-    """The logarithm of the noise's power in the flattest tiles over its power in all."""
-    narrowing: Prior = (0.3, 0.3)
-    """δ, where the true transfer function is H + δ·ΔH."""
-    colour: tuple[Prior, ...] = NO_COLOUR
-    """Of the logarithm of the power of the noise that is not white, over the picture's variance,
-    in 1, ω, ω², cos 4θ, and four shapes that touch only the highest frequencies."""
+    narrowing: Prior
+    colour: tuple[Prior, ...]
 
     @property
     def is_white(self) -> bool:
         return self.colour == NO_COLOUR
 
 
-_FOLLOWS_BRIGHTNESS = (0, 0.6)
-
 EXPLANATIONS = (
-    # White noise, under a PSF that is right, too wide or too narrow.
-    Explanation(0, _FOLLOWS_BRIGHTNESS, narrowing=ABSENT),
-    Explanation(3, _FOLLOWS_BRIGHTNESS, narrowing=(0.5, 0.3)),
-    Explanation(9, _FOLLOWS_BRIGHTNESS, narrowing=(-0.6, 0.3)),
-    # Noise as JPEG or resampling leaves it. It may follow the detail, and favour the axes.
-    Explanation(
-        3, (-0.8, 0.8), colour=((-4.5, 2), (-0.5, 0.7), (-0.1, 0.2), (0, 0.3), *_AT_HIGHEST)
-    ),
+    Explanation(ABSENT, NO_COLOUR),
+    Explanation(WRONG_WIDTH, NO_COLOUR),
+    Explanation(WRONG_WIDTH, COLOUR),  # As JPEG or resampling leaves it.
 )
+"""The first is the model of the given blur and white noise."""

@@ -23,8 +23,9 @@ _HIGHEST = np.pi * np.arange(2, 6) / 4
 """The knots of the broken line by which colour may bend at the highest frequencies."""
 
 # The parameters that belong to the noise, and then those that belong to the blurred scene.
-WHITE, COLOUR, FLAT_NOISE = 0, slice(1, 9), 9
-FLAT_SCENE, NARROWING, SCENE = 10, 11, slice(12, None)
+WHITE, COLOUR = 0, slice(1, 1 + len(priors.COLOUR))
+FLAT_NOISE, FLAT_SCENE, NARROWING = (COLOUR.stop + k for k in (0, 1, 2))
+SCENE = slice(NARROWING + 1, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,6 @@ class PowerModel:
         squareness = harmonics[::4].sum(axis=0)
         # Colour is freer at the highest frequencies, so that they cannot dictate it lower down.
         high = [np.interp(omega, _HIGHEST, hat) for hat in np.eye(len(_HIGHEST))[1:]]
-        high.append(squareness * np.sum(high, axis=0))
         self.colour_shapes = np.array([one, omega, omega**2, squareness, *high])
 
         self.unit = np.average(cells.power, weights=cells.count) or 1
@@ -85,7 +85,7 @@ class PowerModel:
             [
                 (floor, _VAGUE),
                 *each.colour,
-                each.flat_noise,
+                priors.FLAT_NOISE,
                 priors.FLAT_SCENE,
                 each.narrowing,
                 *scene,

@@ -57,7 +57,8 @@ def diagnose(
     spectra = estimate(model, found)
     # Where even the best fit is poor, the evidence counts for less.
     evidence = found.evidence / max(1, found.misfit.min())
-    log_odds = (evidence - [each.surprise for each in EXPLANATIONS]) / TEMPER
+    log_odds = evidence / TEMPER
+    log_odds[0] += 1  # The plain model is e times as likely beforehand.
     likeliest = int(log_odds.argmax())
     odds = np.exp(log_odds - log_odds.max())
     alpha = _least_error(spectra, odds, model.tiles.sparsity)

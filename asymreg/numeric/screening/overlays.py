@@ -23,7 +23,7 @@ from asymreg.numeric.screening.features import Features
 from asymreg.numeric.screening.stop_band import StopBand
 from asymreg.spectrum import Array
 
-STEEP, LOUD = 10, 50
+STEEP, LOUD = 8, 50
 """A step has so many times the usual abruptness, and a feature reaches so many times somewhere."""
 ABRUPT = 0.2
 """A step's abruptness is over this share of its power. From one pixel to the next it is ⅔."""
