@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy import fft, optimize
+from scipy import fft, ndimage, optimize
 
 import asymreg as ar
 from asymreg.images import degrade, psnr, rmse
@@ -166,4 +166,12 @@ def test_keeping_edges_does_no_harm_under_a_psf_that_is_too_wide(photograph, tru
     blurred = degrade(photograph[60:300, 130:370], true, 0.5, boundary="free", rng=0)
     linear, sharp = (ar.restore(blurred.image, given, penalty=p) for p in ("laplacian", "tv"))
     assert "too wide" in sharp.reason
+    assert psnr(sharp, blurred.truth) > psnr(linear, blurred.truth) - 0.3
+
+
+@pytest.mark.parametrize("width", [0.7, 8])
+def test_a_gaussian_texture_has_no_edges_to_keep_and_loses_nothing(width):
+    texture = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((200, 200)), width)
+    blurred = degrade(20 * texture / texture.std(), "disk:6", 0.5, boundary="free", rng=1)
+    linear, sharp = (ar.restore(blurred.image, "disk:6", penalty=p) for p in ("laplacian", "tv"))
     assert psnr(sharp, blurred.truth) > psnr(linear, blurred.truth) - 0.3

@@ -18,6 +18,7 @@ import numpy as np
 
 from asymreg.errors import InputError
 from asymreg.numeric.boundaries.boundaries import Observation, linear_scenes
+from asymreg.numeric.boundaries.boxes import spread_sample
 from asymreg.numeric.boundaries.completion import bridge_pad, frame_of
 from asymreg.numeric.nonlinear.shrinkage import block_variances, shrink
 from asymreg.numeric.nonlinear.splitting import Objective, minimise
@@ -28,21 +29,24 @@ from asymreg.numeric.operators.precision import centre_and_unit, standardise
 from asymreg.numeric.operators.transfer import Shape, abs2, is_mirror_symmetric
 from asymreg.spectrum import Array
 
-FIRST_ORDER, SECOND_ORDER = 1.05, 0.3
+FIRST_ORDER, SECOND_ORDER = 1.6, 0.25
 """The weights of total variation, over σ·√α."""
 SMOOTH = 0.005
 """A scene whose α is greater has few edges to keep, and the first weight stops growing."""
 KEPT_SHARE, LIGHT_SHARE = 0.125, 0.4
 """The shares of α that stay beside total variation, and that the picture to be shrunk is given."""
-NOISE_MARGIN = 2
+NOISE_MARGIN = 2.5
 """The shrinkage takes the noise's power as so many times greater, since its pilot is noisy too."""
-PILOT_SHARE = 0.45
+PILOT_SHARE = 0.35
 """In the result."""
 IF_COLOURED = 1.25
 """Multiplies σ and the pilot's share. Noise that is not white often follows the detail."""
 IF_TOO_WIDE = 0.4
 """The share of its change to the linear result that is kept, if the PSF looks too wide."""
-STEPS_FOR_EDGES, STEPS_FOR_FLOOR = 5, 16
+EDGELESS_TO_EDGY = (1.1, 1.65)
+"""Between these sparsities of its slopes, a scene gets from none to all of the change. A Gaussian
+texture has 4/π and a ramp has 1, and on those nothing beats a linear filter."""
+STEPS_FOR_EDGES, STEPS_FOR_FLOOR = 4, 16
 SMALL_GRID, MOST_REPEATS = 2**14, 40
 """A grid with k times fewer points than this takes k times the steps, within a limit."""
 
@@ -120,9 +124,10 @@ class NonlinearSolver:
         if floor is None:
             share = caution * PILOT_SHARE
             scene += (1 - share) * (self._with_texture(scene, data, unknown, sigma) - scene)
+            trust = float(np.interp(_sparsity(linear[self.frame]), EDGELESS_TO_EDGY, (0, 1)))
             # Under too wide a PSF the linear result overshoots at edges, and this one does more so.
-            if self.noise.is_psf_too_wide:
-                scene = linear + IF_TOO_WIDE * (scene - linear)
+            trust *= IF_TOO_WIDE if self.noise.is_psf_too_wide else 1
+            scene = linear + trust * (scene - linear)
         return scene
 
     def _with_texture(self, pilot: Array, data: Array, unknown: Array, sigma: float) -> Array:
@@ -133,6 +138,13 @@ class NonlinearSolver:
 
     def _inverse(self, alpha: float) -> Array:
         return inverse_factors(self.h, self.m2, smoother_for(alpha)(self.m2, self.c2)[0])
+
+
+def _sparsity(scene: Array) -> float:
+    """The mean of |∇f|² over the square of the mean of |∇f|."""
+    axes = [axis for axis, side in enumerate(scene.shape) if side > 1]
+    squares = sum(np.square(spread_sample(np.gradient(scene, axis=axis))) for axis in axes)
+    return float(np.mean(squares) / (np.mean(np.sqrt(squares)) ** 2 or 1))
 
 
 def _with_mirror_images(observation: Observation) -> Observation:

@@ -22,7 +22,7 @@ from asymreg.spectrum import Array
 
 SIDE, VOLUME = 12, 144
 """A block has 12×12 pixels in a picture, and 5×5×5 in a stack."""
-SHIFTS = 6
+SHIFTS = 4
 """The result is the mean over so many placings of the blocks, along the diagonal."""
 
 

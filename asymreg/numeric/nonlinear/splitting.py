@@ -42,8 +42,9 @@ def minimise(objective: Objective, data: Array, unknown: Array, start: Array, st
     scene, levels = start, start.copy()
     if variation := objective.variation:
         slopes = variation.differences(start)
-        # ADMM's ρ for Df is 1/threshold, which cuts a typical slope to zero.
-        threshold, spare = float(variation.lengths(slopes).mean()) or 1.0, np.empty_like(slopes)
+        # ADMM's ρ for Df is 1/threshold, which cuts a slope of twice the mean to zero.
+        lengths = variation.lengths(slopes, spare := np.empty_like(slopes))
+        threshold = 2 * float(lengths.mean()) or 1.0
         of_gradient = Penalty("gradient").fourier(grid)(slice(None), data.dtype)
         curvature += variation.eigenvalues(of_gradient) / threshold
     # Its ρ for f lies in the middle of the rest of the curvature, on a scale of logarithms.
@@ -54,21 +55,25 @@ def minimise(objective: Objective, data: Array, unknown: Array, start: Array, st
     relaxation = np.multiply(unknown, RELAXATION, dtype=data.dtype) if unknown.any() else None
     of_data = adjoint * transform(data)
     for step in range(steps):
-        pull = np.zeros_like(data)
         if variation:
-            cut = threshold / np.maximum(variation.lengths(slopes), threshold)  # z = (1 − cut)·s.
-            pull += variation.adjoint(np.multiply(slopes, (1 - 2 * cut) / threshold, out=spare))
+            cut = 1 / np.maximum(lengths, threshold, out=lengths)  # z = (1 − threshold·cut)·s.
+            pull = variation.adjoint(np.multiply(slopes, 1 / threshold - 2 * cut, out=spare))
+        else:
+            pull = np.zeros_like(data)
         if floor is not None:
             pull += firmness * (floor + abs(levels - floor))
-        waves = (transform(pull) + of_data) * inverse
+        waves = transform(pull)
+        waves += of_data
+        waves *= inverse
         # Without a floor the unknown data hardly move, and need not be paid for at every step.
         if relaxation is not None and (floor is not None or step % 3 == 2):
             data += relaxation * (invert(h * waves, grid) - data)
             of_data = adjoint * transform(data)
         scene = invert(waves, grid)
         if variation and step < steps - 1:
-            slopes *= 1 - RELAXATION + RELAXATION * cut
+            slopes *= 1 - RELAXATION + RELAXATION * threshold * cut
             slopes += variation.differences(RELAXATION * scene, spare)
+            lengths = variation.lengths(slopes, spare)
         if floor is not None:
             levels += RELAXATION * (scene - np.maximum(levels, floor))
     return scene if floor is None else np.maximum(scene, floor)

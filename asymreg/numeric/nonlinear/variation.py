@@ -46,11 +46,9 @@ class Variation:
             total += difference(parts[axis], axis, spare, -1)
         return np.asarray(total)
 
-    def lengths(self, parts: Array) -> Array:
+    def lengths(self, parts: Array, spare: Array | None = None) -> Array:
         """Each pixel's term of the sum."""
-        total, spare = np.zeros_like(parts[0]), np.empty_like(parts[0])
-        for part, weight in zip(parts, self.weights, strict=True):
-            total += np.multiply(np.square(part, out=spare), weight, out=spare)
+        total = np.tensordot(np.array(self.weights, parts.dtype), np.square(parts, out=spare), 1)
         return np.asarray(np.sqrt(total, out=total))
 
     def eigenvalues(self, of_gradient: Array) -> Array:

@@ -97,7 +97,7 @@ def _closed(mask: Array) -> Array:
     """Morphological closing, which fills gaps of up to half a tile."""
     from scipy import ndimage
 
-    return np.asarray(ndimage.grey_closing(mask, TILE // 2 + 1, mode="constant"))
+    return np.asarray(ndimage.grey_closing(mask, (TILE // 2 + 1,) * mask.ndim, mode="constant"))
 
 
 def _widened(mask: Array) -> Array:
