@@ -169,7 +169,7 @@ def test_keeping_edges_does_no_harm_under_a_psf_that_is_too_wide(photograph, tru
     assert psnr(sharp, blurred.truth) > psnr(linear, blurred.truth) - 0.3
 
 
-@pytest.mark.parametrize("width", [0.7, 8])
+@pytest.mark.parametrize("width", [0.7, 3, 8])
 def test_a_gaussian_texture_has_no_edges_to_keep_and_loses_nothing(width):
     texture = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((200, 200)), width)
     blurred = degrade(20 * texture / texture.std(), "disk:6", 0.5, boundary="free", rng=1)

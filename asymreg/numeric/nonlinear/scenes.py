@@ -13,6 +13,7 @@ True
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import gamma
 
 import numpy as np
 
@@ -43,9 +44,9 @@ IF_COLOURED = 1.25
 """Multiplies σ and the pilot's share. Noise that is not white often follows the detail."""
 IF_TOO_WIDE = 0.4
 """The share of its change to the linear result that is kept, if the PSF looks too wide."""
-EDGELESS_TO_EDGY = (1.1, 1.65)
-"""Between these sparsities of its slopes, a scene gets from none to all of the change. A Gaussian
-texture has 4/π and a ramp has 1, and on those nothing beats a linear filter."""
+EDGY = 1.3
+"""A scene whose slopes are so sparse gets the whole change to the linear result. A Gaussian texture
+gets none, since on it nothing beats a linear filter."""
 STEPS_FOR_EDGES, STEPS_FOR_FLOOR = 4, 16
 SMALL_GRID, MOST_REPEATS = 2**14, 40
 """A grid with k times fewer points than this takes k times the steps, within a limit."""
@@ -124,7 +125,7 @@ class NonlinearSolver:
         if floor is None:
             share = caution * PILOT_SHARE
             scene += (1 - share) * (self._with_texture(scene, data, unknown, sigma) - scene)
-            trust = float(np.interp(_sparsity(linear[self.frame]), EDGELESS_TO_EDGY, (0, 1)))
+            trust = float(np.interp(_sparsity(linear[self.frame]), (1, EDGY), (0, 1)))
             # Under too wide a PSF the linear result overshoots at edges, and this one does more so.
             trust *= IF_TOO_WIDE if self.noise.is_psf_too_wide else 1
             scene = linear + trust * (scene - linear)
@@ -141,10 +142,12 @@ class NonlinearSolver:
 
 
 def _sparsity(scene: Array) -> float:
-    """The mean of |∇f|² over the square of the mean of |∇f|."""
+    """The mean of |∇f|² over the squared mean of |∇f|, beside that of a Gaussian texture."""
     axes = [axis for axis, side in enumerate(scene.shape) if side > 1]
     squares = sum(np.square(spread_sample(np.gradient(scene, axis=axis))) for axis in axes)
-    return float(np.mean(squares) / (np.mean(np.sqrt(squares)) ** 2 or 1))
+    k = len(axes) or 1
+    of_gaussian = k / 2 * (gamma(k / 2) / gamma((k + 1) / 2)) ** 2  # From the moments of χ.
+    return float(np.mean(squares) / (np.mean(np.sqrt(squares)) ** 2 or 1) / of_gaussian)
 
 
 def _with_mirror_images(observation: Observation) -> Observation:
