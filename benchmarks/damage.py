@@ -219,16 +219,61 @@ def mosaic(image: np.ndarray, rng: Random) -> Spoiler:
     return np.tile(rng.normal(1, 0.02, (2, 2)), np.array(image.shape) // 2).__mul__
 
 
+def timecode(image: np.ndarray, rng: Random) -> Spoiler:
+    """White digits in a black box."""
+    (left, top), plate = rng.integers(2, 20, 2), np.zeros(image.shape)
+    plate[top : top + 26, left : left + 100] = 1
+    digits = painted(text(image, rng, "00:14:07", (left + 3, top + 1)), 255)
+    return lambda image: digits(painted(plate, 0)(image))
+
+
+def perforations(image: np.ndarray, rng: Random) -> Spoiler:
+    """The holes along one edge of a film."""
+    pitch, cover = rng.integers(14, 40), np.zeros(image.shape)
+    cover[np.arange(len(image)) % pitch < pitch / 2, 3 : 3 + pitch // 2] = 1
+    return painted(cover, 245)
+
+
+def dust(image: np.ndarray, rng: Random) -> Spoiler:
+    """Dark specks on a scanner's glass."""
+    centres, radii = rng.random((8, 2, 1, 1)) * len(image), rng.uniform(1, 4, (8, 1, 1))
+    distances = np.linalg.norm(np.indices(image.shape) - centres, axis=1)
+    return painted(0.8 * (radii - distances).clip(0, 1).max(axis=0), 0)
+
+
+def blooming(image: np.ndarray, rng: Random) -> Spoiler:
+    """Charge that has spilt along parts of a few columns."""
+    cover = np.zeros(image.shape)
+    for start, column in rng.integers(image.shape, size=(3, 2)):
+        cover[start : start + rng.integers(15, 80), column : column + rng.integers(1, 4)] = 1
+    return painted(cover, 255)
+
+
+def stitching(image: np.ndarray, rng: Random) -> Spoiler:
+    """A gain for each tile of a mosaic of exposures."""
+    rows, columns = np.indices(image.shape) // rng.integers(40, 90)
+    return rng.normal(1, 0.04, (7, 7))[rows, columns].__mul__
+
+
+def herringbone(image: np.ndarray, rng: Random) -> Spoiler:
+    """Radio interference, whose slant reverses every few rows."""
+    rows, columns = np.indices(image.shape)
+    zigzag = abs(rows % (period := rng.integers(12, 60)) - period / 2)
+    return (rng.uniform(1.5, 5) * np.sin(rng.uniform(0.6, 1.6) * (columns + zigzag))).__add__
+
+
 FAMILIAR = (
     *(date_stamp, black_bars, hot_pixels, row_banding, hum, clipping, grey_frame, watermark),
     *(scratches, dead_columns, lost_blocks, column_gains, two_hums, interlacing),
     *(subtitle, grid_lines, round_mask, cosmic_rays, amplifier_offsets),
     *(inset, partial_banding, wide_bands, drifting_hum, square_hum, ruler, dropouts),
+    *(arrow, crosshair, matrix_code, column_pattern, slanted_stripes, mosaic),
 )
 """The kinds on which the thresholds were chosen."""
-FRESH = (arrow, crosshair, matrix_code, column_pattern, slanted_stripes, mosaic)
+FRESH = (timecode, perforations, dust, blooming, stitching, herringbone)
 OF_SENSOR = (
     *(hot_pixels, row_banding, hum, clipping, dead_columns, column_gains, two_hums),
     *(cosmic_rays, amplifier_offsets, interlacing, partial_banding, wide_bands, drifting_hum),
     *(square_hum, dropouts, column_pattern, slanted_stripes, mosaic),
+    *(dust, blooming, stitching, herringbone),
 )
