@@ -161,3 +161,10 @@ def test_an_inset_of_fine_texture_is_found_nearly_whole(psf):
     image = np.random.default_rng(0).normal(blurred_crop(data.moon() * 1.0, psf, 160)[0], 2)
     image[50:110, 40:110] = data.grass()[:60, :70] / 2
     assert ar.Deblurring(image, psf).damage.pixels[0, 50:110, 40:110].mean() > 0.9
+
+
+@pytest.mark.parametrize("kind", [damage.dust, damage.perforations])
+@pytest.mark.parametrize("psf", ["disk:3", "disk:5.6"])
+def test_what_is_dark_or_clipped_is_not_taken_for_a_star(kind, psf):
+    image, truth, _ = spoilt(data.moon() * 1.0, kind, psf)
+    assert psnr(ar.restore(image, psf), truth, 255) > psnr(image, truth, 255) - 0.2

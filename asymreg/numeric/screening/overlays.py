@@ -41,7 +41,7 @@ TILE = 32
 """The side of the tiles in which the usual abruptness is measured."""
 
 
-def sharp_pixels(data: Array, band: StopBand) -> Array | None:
+def sharp_pixels(data: Array, band: StopBand, clipped: Array) -> Array | None:
     """Where the frame of a padded grid is sharp, with a margin; None if nowhere."""
     frame = band.frame
     abruptness = _gradient_product(data, data - local_mean(data))[frame]
@@ -52,23 +52,40 @@ def sharp_pixels(data: Array, band: StopBand) -> Array | None:
     if not (steps & (loudness > LOUD)).any():
         return None
     features = Features(_widened(steps))
-    # A star's shot noise is sharp, as is the rim of its blur.
-    lengths, star = features.lengths, max(band.psf.shape) + SPECK
-    as_star = STRICTNESS / (lengths / star).clip(1, STRICTNESS)
-    as_rim = np.where(features.is_cut & (lengths <= star - SPECK / 2), STRICTNESS, 1)
     peaks, totals = features.peaks(loudness) / LOUD, features.sums(power)
     weights = (peaks / STRICTNESS).clip(max=1) * (features.sums(abruptness) / totals) ** 2
     # Damage seldom comes alone, so once one feature is loud and sharp, fainter ones are judged too.
-    is_sharp = peaks > 1 / STRICTNESS
+    is_sharp, shares = peaks > 1 / STRICTNESS, np.full(len(peaks), np.inf)
     # The quick test clears most pictures, and spares them the exact one.
     for part_of in (band.rough_part, band.exact_part):
-        shares = features.sums(_gradient_product(data, part_of(data))[frame]) / totals
-        is_sharp &= weights * (shares / as_star - as_rim * band.point_share / 2) > SHARP
+        sharpness = _gradient_product(data, part_of(data))[frame]
+        shares = np.minimum(shares, features.sums(sharpness) / totals)
+        is_sharp &= weights * (shares - band.point_share / 2) > SHARP
         if not is_sharp[peaks > 1].any():
             return None
+    as_star, as_rim = _likeness_to_stars(features, data, band, clipped)
+    is_sharp &= weights * (shares / as_star - as_rim * band.point_share / 2) > SHARP
+    if not is_sharp[peaks > 1].any():
+        return None
     # A sharp texture is steep only here and there, but is fairly loud in between.
     hidden, is_busy = features.paint(is_sharp), local_mean(local_mean(loudness)) > STRICTNESS
     return np.asarray(hidden | _closed(hidden) & _widened(is_busy))
+
+
+def _likeness_to_stars(
+    features: Features, data: Array, band: StopBand, clipped: Array
+) -> tuple[Array, Array]:
+    """From 1 to STRICTNESS: how like a star each feature is, and how like the rim of one.
+
+    A star's shot noise is sharp, as is the rim of its blur. But it is small and bright, and is
+    worth restoring only if it is not clipped.
+    """
+    lengths, size = features.lengths, max(band.psf.shape) + SPECK
+    contrast = (data - convolve(data, band.m2))[band.frame]
+    may_be_star = (features.peaks(contrast) > features.peaks(-contrast)) & ~features.peaks(clipped)
+    may_be_rim = may_be_star & features.is_cut & (lengths <= size - SPECK / 2)
+    as_star = STRICTNESS / (lengths / size).clip(1, STRICTNESS)
+    return np.where(may_be_star, as_star, 1), np.where(may_be_rim, STRICTNESS, 1)
 
 
 def overlay(data: Array, hidden: Array, c2: Array) -> Array:
@@ -77,11 +94,11 @@ def overlay(data: Array, hidden: Array, c2: Array) -> Array:
     return convolve(-divergence(excess), 1 / np.where(c2 > 0, c2, np.inf))
 
 
-def plateau(picture: Array, level: float) -> Array | None:
+def plateau(picture: Array, level: float) -> Array:
     """The pixels at a level, if some are surrounded by others, as noise never leaves them."""
     is_level: Array = picture == level
     if np.count_nonzero(is_level) < 3**picture.ndim or local_mean(is_level * 1.0).max() < 1:
-        return None
+        is_level[...] = False
     return is_level
 
 
