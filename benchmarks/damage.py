@@ -262,18 +262,46 @@ def herringbone(image: np.ndarray, rng: Random) -> Spoiler:
     return (rng.uniform(1.5, 5) * np.sin(rng.uniform(0.6, 1.6) * (columns + zigzag))).__add__
 
 
+def signature(image: np.ndarray, rng: Random) -> Spoiler:
+    """A pen's stroke, which wanders from left to right."""
+    path = np.add((20, 0.7 * len(image)), rng.normal((5, 0), 6, (16, 2)).cumsum(axis=0))
+    return painted(drawing(image, lambda pen: pen.line(list(path.flat), 255, 2)), 10)
+
+
+def outlines(image: np.ndarray, rng: Random) -> Spoiler:
+    """The boxes that a detector draws round what it has found."""
+    corners = np.sort(rng.random((3, 2, 2)) * image.shape[::-1], axis=1)
+    cover = drawing(image, lambda pen: [pen.rectangle(list(c.flat), outline=255) for c in corners])
+    return painted(cover, 255 * (image.mean() < 170))
+
+
+def grey_scale(image: np.ndarray, rng: Random) -> Spoiler:
+    """A key from black to white, as beside a thermal picture."""
+    cover, gap = np.zeros(image.shape), rng.integers(3, 15)
+    cover[10:-10, -gap - 10 : -gap] = 1
+    return painted(cover, np.linspace(255, 0, len(image))[:, None])
+
+
+def dead_rows(image: np.ndarray, rng: Random) -> Spoiler:
+    """A run of scan lines that were lost, and filled with grey."""
+    cover, first = np.zeros(image.shape), rng.integers(len(image))
+    cover[first : first + rng.integers(1, 8)] = 1
+    return painted(cover, 128)
+
+
 FAMILIAR = (
     *(date_stamp, black_bars, hot_pixels, row_banding, hum, clipping, grey_frame, watermark),
     *(scratches, dead_columns, lost_blocks, column_gains, two_hums, interlacing),
     *(subtitle, grid_lines, round_mask, cosmic_rays, amplifier_offsets),
     *(inset, partial_banding, wide_bands, drifting_hum, square_hum, ruler, dropouts),
     *(arrow, crosshair, matrix_code, column_pattern, slanted_stripes, mosaic),
+    *(timecode, perforations, dust, blooming, stitching, herringbone),
 )
 """The kinds on which the thresholds were chosen."""
-FRESH = (timecode, perforations, dust, blooming, stitching, herringbone)
+FRESH = (signature, outlines, grey_scale, dead_rows)
 OF_SENSOR = (
     *(hot_pixels, row_banding, hum, clipping, dead_columns, column_gains, two_hums),
     *(cosmic_rays, amplifier_offsets, interlacing, partial_banding, wide_bands, drifting_hum),
     *(square_hum, dropouts, column_pattern, slanted_stripes, mosaic),
-    *(dust, blooming, stitching, herringbone),
+    *(dust, blooming, stitching, herringbone, dead_rows),
 )
