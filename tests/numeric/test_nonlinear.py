@@ -6,6 +6,7 @@ from scipy import fft, ndimage, optimize
 
 import asymreg as ar
 from asymreg.images import degrade, psnr, rmse
+from asymreg.numeric.nonlinear.floors import notes_on_negative_light
 from asymreg.numeric.nonlinear.shrinkage import block_variances
 from asymreg.numeric.nonlinear.splitting import Objective, minimise
 from asymreg.numeric.nonlinear.variation import Variation
@@ -175,3 +176,7 @@ def test_a_gaussian_texture_has_no_edges_to_keep_and_loses_nothing(width):
     blurred = degrade(20 * texture / texture.std(), "disk:6", 0.5, boundary="free", rng=1)
     linear, sharp = (ar.restore(blurred.image, "disk:6", penalty=p) for p in ("laplacian", "tv"))
     assert psnr(sharp, blurred.truth) > psnr(linear, blurred.truth) - 0.3
+
+
+def test_a_result_with_no_positive_light_has_no_share_of_negative_to_report():
+    assert not notes_on_negative_light(np.zeros(9), np.full(9, -1e-17))

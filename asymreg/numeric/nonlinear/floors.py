@@ -45,7 +45,7 @@ def notes_on_negative_light(data: Array, scene: Array) -> tuple[str, ...]:
     # A sample is enough to tell, and leaves the usual case free of a pass over the picture.
     sample = spread_sample(scene, 2**14)
     negative, positive = -sample[sample < 0].sum(dtype=float), sample[sample > 0].sum(dtype=float)
-    if negative <= MUCH_NEGATIVE * positive or np.nanmin(data) < 0:
+    if not negative > MUCH_NEGATIVE * positive > 0 or np.nanmin(data) < 0:
         return ()
     return (
         f"The data have no negative light, but the result has {negative / positive:.0%} as much as "
