@@ -49,8 +49,8 @@ def interference(data: Array, waves: Waves) -> tuple[Array, str] | None:
     enough = LEAST_SHARE * slopes.sum()
     most = m2.max()  # A blur as wide as the picture weakens even its slowest waves.
     steepness = slopes / ((m2 / most + STOPPED) * slopes[m2 > CLEAR * most].max() + TINY)
-    # The median is quicker to find than the usual power, and clears most pictures.
-    steepness *= (steepness > 1) & (power > LOUD * np.median(spread_sample(power)))
+    # Most pictures are cleared here, by the median, which is quicker to find than the usual power.
+    steepness *= (steepness > 2) & (power > LOUD * np.median(spread_sample(power)))
     if slopes[steepness > 0].sum() <= enough:
         return None
     usual = waves.usual(power)

@@ -8,7 +8,7 @@
 1.0
 """
 
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import fft
@@ -28,7 +28,11 @@ class Waves:
     """The frequencies of a stop band's grid, with m2 smoothed as the periodogram is."""
 
     def __init__(self, band: StopBand) -> None:
-        self.band, self.m2 = band, _smoothed(band.m2)
+        self.band = band
+
+    @cached_property
+    def m2(self) -> Array:
+        return _smoothed(self.band.m2)
 
     def power(self, picture: Array) -> Array:
         """Under Hann's window, lest the frame's edges make lines of their own."""
