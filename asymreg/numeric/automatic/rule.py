@@ -17,7 +17,7 @@ from asymreg.numeric.automatic.fitting import fit
 from asymreg.numeric.automatic.model import NARROWING, PowerModel
 from asymreg.numeric.automatic.risk import FittedSpectra, estimate
 from asymreg.numeric.automatic.tiles import tiles_of
-from asymreg.numeric.boundaries.boundaries import Analysis, Observation, free, periodic
+from asymreg.numeric.boundaries.boundaries import Analysis, Observation, free
 from asymreg.spectrum import Array
 
 LEAST, MOST = 1e-12, 1e12
@@ -51,7 +51,7 @@ def diagnose(
     """`analysis` is what the boundary made of the observation."""
     seam = boundary == "periodic" and not _wraps_round(observation.channels)
     seamless = free(observation) if seam or analysis.basis == "cosine" else analysis
-    cells = cells_of(observation, seamless, periodic(observation) if seam else analysis)
+    cells = cells_of(observation, seamless, analysis)
     model = PowerModel(cells, tiles_of(observation, tapered=seamless.tapered))
     found = fit(model.compare, *model.prior())
     spectra = estimate(model, found)

@@ -29,6 +29,7 @@ class StopBand:
     """B = (ε/(m2 + ε))², scaled to a mean of 1, in single precision on a padded grid.
 
     Here c2 is that of the gradient, so that c2 times a picture's power is the power of its slopes.
+    `point_share` is the share of that power that a blurred point of light has in the band.
     """
 
     def __init__(self, psf: Array, shape: Shape) -> None:
@@ -39,21 +40,17 @@ class StopBand:
         # A mild blur stops nothing, so its band is where it passes nearly its least on an axis.
         on_axes = (np.moveaxis(self.m2, k, -1)[(0,) * (len(shape) - 1)] for k in range(len(shape)))
         least = 4 * min(float(line.min()) for line in on_axes)
-        self._stop_under(max(STOPPED, least))
+        of_point = self.m2 * self.c2
+        self._stop_under(max(STOPPED, least), of_point)
         # A wide disk passes so little that a star's rim would lie in the band, and look sharp.
         while self.point_share > MOST_OF_A_POINT and self.epsilon > 2 * max(least, STOPPED**2):
-            self._stop_under(self.epsilon / 2)
+            self._stop_under(self.epsilon / 2, of_point)
 
-    def _stop_under(self, epsilon: float) -> None:
+    def _stop_under(self, epsilon: float, of_point: Array) -> None:
         self.epsilon, self.weights = epsilon, np.square(epsilon / (self.m2 + epsilon))
         self._mean = float(self.weights.mean())
         self.weights /= self._mean
-
-    @property
-    def point_share(self) -> float:
-        """The share of its slopes' power that a blurred point of light has in the band."""
-        of_point = self.m2 * self.c2
-        return float(np.vdot(self.weights, of_point) / of_point.sum())
+        self.point_share = float(np.vdot(self.weights, of_point) / of_point.sum())
 
     def rough_part(self, data: Array) -> Array:
         """Bg, for data that fill the grid. Whatever the frame cuts may ring into it."""
