@@ -63,6 +63,14 @@ def default(side: int, blur: str) -> Case:
     return Case(f"default restore, {side}×{side}, {blur}", work, peers, large=side > 2048)
 
 
+def edges(blur: str) -> Case:
+    psf = ar.images.psf(blur)
+    image = photograph((1024, 1024), psf, "free")
+    sampler = partial(unsupervised_wiener, image, psf, rng=0)
+    peer = Peer("unsupervised_wiener", sampler, faster=4, repeats=2)
+    return Case(f"tv, 1024×1024, {blur}", partial(ar.restore, image, psf, penalty="tv"), [peer])
+
+
 def stack() -> Case:
     psf = ar.images.psf("gaussian:1,2,2")
     image = photograph((40, 160, 160), psf, "free")
@@ -160,6 +168,7 @@ def cases() -> Iterator[Case]:
     yield default(1031, "B1")
     yield default(2048, "disk:7")
     yield default(4096, "gaussian:3.7")
+    yield from map(edges, ("gaussian:2", "disk:4", "motion:15,30"))
     yield stack()
     yield from variants()
     for rows, columns in ((5000, 500), (500, 5000)):
