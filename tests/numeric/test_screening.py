@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 from skimage import data
 
 import asymreg as ar
@@ -168,3 +169,33 @@ def test_an_inset_of_fine_texture_is_found_nearly_whole(psf):
 def test_what_is_dark_or_clipped_is_not_taken_for_a_star(kind, psf):
     image, truth, _ = spoilt(data.moon() * 1.0, kind, psf)
     assert psnr(ar.restore(image, psf), truth, 255) > psnr(image, truth, 255) - 0.2
+
+
+@pytest.mark.parametrize("kind", [damage.date_stamp, damage.black_bars, damage.grey_frame])
+@pytest.mark.parametrize("psf", ["disk:4", "disk:7", "motion:14,135"])
+def test_damage_that_resampling_has_softened_does_no_harm(photograph, kind, psf):
+    image, truth, undamaged = spoilt(photograph, kind, psf, 1)
+    change = ndimage.gaussian_filter(image - undamaged, 0.7) - (image - undamaged)
+    image, truth = image + change, truth + change
+    assert psnr(ar.restore(image, psf), truth, 255) > psnr(image, truth, 255)
+
+
+@pytest.mark.parametrize("psf", ["gaussian:0.85", "gaussian:1"])
+def test_a_scratch_is_parted_from_the_crisp_edges_that_it_crosses(psf):
+    clean, truth = blurred_crop(data.astronaut().mean(axis=2), psf)
+    image = np.random.default_rng(0).normal(clean, 0.5)
+    image[100, 30:220] = truth[100, 30:220] = 255
+    assert psnr(ar.restore(image, psf), truth, 255) > psnr(image, truth, 255) + 3
+
+
+@pytest.mark.parametrize("mode", ["wrap", "constant"])
+@pytest.mark.parametrize("psf", ["disk:2", "disk:5", "motion:9,135"])
+def test_a_blurred_edge_that_the_frame_cuts_is_not_damage(mode, psf):
+    image = ndimage.convolve(data.coins() * 1.0, ar.images.psf(psf), mode=mode)
+    assert not ar.restore(np.random.default_rng(0).normal(image, 1), psf).damage
+
+
+@pytest.mark.parametrize("psf", ["disk:3", "box:5", "gaussian:1", "motion:9,30"])
+def test_print_is_not_damage(psf):
+    blurred = degrade(data.text() * 1.0, psf, 1, boundary="free", rng=0)
+    assert not ar.restore(blurred.image, psf).damage

@@ -59,7 +59,7 @@ def find_damage(observation: Observation) -> Damage | None:
 def _damage_in(channel: Array, waves: Waves) -> Damage:
     band, (centre, unit) = waves.band, centre_and_unit(channel)
     data, frame, kinds = np.empty(band.grid, np.float32), band.frame, []
-    picture, values, clipped = data[frame], np.zeros(()), plateau(channel, channel.max())
+    picture, values = data[frame], np.zeros(())
     standardise(channel, centre, unit, picture)
     bridge_pad(data, frame)
 
@@ -70,11 +70,11 @@ def _damage_in(channel: Array, waves: Waves) -> Damage:
         bridge_pad(data, frame)
         kinds.append(kind)
 
-    if (pixels := clipped.copy()).any():
+    if (pixels := plateau(channel, channel.max())).any():
         kinds.append("clipped highlights")
     for _ in range(PASSES):
         # A picture that is sharp in most places has the wrong PSF, which the rule allows for.
-        if (hidden := sharp_pixels(data, band, clipped)) is None or hidden.mean() > 3 / 4:
+        if (hidden := sharp_pixels(data, band)) is None or hidden.mean() > 3 / 4:
             break
         pixels |= hidden
         on_grid = np.empty(band.grid)

@@ -17,28 +17,15 @@ class Features:
         from scipy import ndimage  # It is slow to import, and many pictures need not come this far.
 
         labels = np.empty(outliers.shape, np.int32)
-        ndimage.label(outliers, output=labels)
-        self.outliers, self._boxes = outliers, ndimage.find_objects(labels)
+        self.outliers, self.count = outliers, ndimage.label(outliers, output=labels)
         self._members = labels[outliers] - 1
-
-    @property
-    def lengths(self) -> Array:
-        """Along the axis on which each is longest."""
-        return np.array([max(side.stop - side.start for side in box) for box in self._boxes])
-
-    @property
-    def is_cut(self) -> Array:
-        """Whether each touches the array's edge."""
-        rim = np.ones(shape := self.outliers.shape, bool)
-        rim[tuple(slice(1, -1) if side > 1 else slice(None) for side in shape)] = False
-        return self.peaks(rim)
 
     def sums(self, values: Array) -> Array:
         return np.bincount(self._members, values[self.outliers])
 
     def peaks(self, values: Array) -> Array:
         """The greatest values, or 0."""
-        peaks = np.zeros(len(self._boxes), values.dtype)
+        peaks = np.zeros(self.count, values.dtype)
         np.maximum.at(peaks, self._members, values[self.outliers])
         return peaks
 

@@ -27,7 +27,7 @@ from asymreg.spectrum import Array
 
 OUTLYING = 3
 """So many times the power that can be accounted for is suspect."""
-PLAIN, EVEN = 60, 0.1
+PLAIN, EVEN = 30, 0.05
 """Steepness times surplus over the ray must pass PLAIN, or twice that at an unevenness of EVEN."""
 LOUD = 20
 """An outlier is judged only if it has so many times the usual power of like frequencies."""
@@ -117,7 +117,8 @@ def _wiener_share(power: Array, usual: Array, surplus: Array, waves: Waves) -> A
     """
     band, suspect = waves.band, surplus > OUTLYING
     features, slopes = Features(power > OUTLYING * usual), power * band.c2
-    levels = features.sums(band.weights * slopes) / features.sums(band.weights)
+    weights = band.weights(STOPPED)
+    levels = features.sums(weights * slopes) / features.sums(weights)
     most = features.paint((OUTLYING * levels * features.peaks(suspect)).astype(power.dtype))
     share = suspect + most / np.maximum(slopes, most + TINY)
     return np.asarray(np.minimum(share, 1 - usual / power).clip(0))

@@ -1,10 +1,8 @@
 """Damage that is sparse in the picture: captions, frames, bars, hot pixels and clipping.
 
-With B the stop band's filter, the local mean of ∇g·∇(Bg) is about that of |∇g|² at a sharp feature,
-and about zero at a blurred one. Pixel by pixel that is noisy, and blind to an edge that lies along
-a motion. So steps are found by their abruptness, which is the same mean with g less its local mean
-for Bg, and those that touch are judged together as one feature. The gradients of sharp features are
-replaced by their neighbours', and Poisson's equation gives the picture that lies under them.
+A step is a pixel whose slope is far more abrupt than is usual near it. Steps that touch are judged
+together as one feature, which is damage if it is loud, sharp and unlike a star. Its gradients are
+replaced by its neighbours', and Poisson's equation gives the picture that lies under it.
 
 >>> box = np.array([0.0, 0, 0, 5, 5, 5, 0, 0])
 >>> c2 = 4 * np.sin(np.pi * np.arange(5) / 8) ** 2
@@ -17,75 +15,71 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from asymreg.numeric.boundaries.boxes import spread_sample
 from asymreg.numeric.boundaries.inpainting import inpaint
-from asymreg.numeric.operators.differences import difference, divergence, gradient, local_mean
+from asymreg.numeric.operators.differences import divergence, gradient, local_mean
 from asymreg.numeric.operators.fourier import convolve
 from asymreg.numeric.screening.features import Features
+from asymreg.numeric.screening.slopes import Slopes
 from asymreg.numeric.screening.stop_band import StopBand
 from asymreg.spectrum import Array
 
-STEEP, LOUD = 8, 50
-"""A step has so many times the usual abruptness, and a feature reaches so many times somewhere."""
-ABRUPT = 0.2
+STEEP, LOUD = 6, 18
+"""A step has so many times the usual abruptness, and a feature so many over an area of 5×5."""
+ABRUPT = 0.15
 """A step's abruptness is over this share of its power. From one pixel to the next it is ⅔."""
-SHARP = 0.01
-"""The least evidence for damage: a feature's share of its power in the stop band, less half of a
-star's share, times the square of its share of abruptness. JPEG's errors make the first large, but
-seldom both."""
-STRICTNESS = 3
-"""A feature that may be a star needs so many times more, and so does one that is only just loud."""
+SHARP = 0.07
+"""The least stopped share² × height × ringing⁴ of damage. JPEG's errors make the first large only
+where the second is small, and print makes both large but does not ring."""
+STARLIKE = 0.27
+"""A star's shot noise is sharp, as is the rim of its blur, so so much likeness clears a feature."""
+DOUBT = 2
+"""Damage seldom comes alone. Beside a plain feature, others may miss each bound by this factor."""
+BUSY = 2.25
+"""Noise seldom has so many times the usual abruptness over an area."""
+RANGE = 200
+"""What is so many times fainter than its feature's peak is the scene that the damage touches."""
 NOISIER = 6
 """A tile may be so many times noisier than its brightness accounts for, as JPEG's busy ones are."""
-SPECK = 10
-"""The length in pixels of a point, as the measures here spread it."""
 TILE = 32
 """The side of the tiles in which the usual abruptness is measured."""
 
 
-def sharp_pixels(data: Array, band: StopBand, clipped: Array) -> Array | None:
+def sharp_pixels(data: Array, band: StopBand) -> Array | None:
     """Where the frame of a padded grid is sharp, with a margin; None if nowhere."""
-    frame = band.frame
-    abruptness = _gradient_product(data, data - local_mean(data))[frame]
-    if (loudness := abruptness / _usual(abruptness, data[frame])).max() <= LOUD:
+    slopes = Slopes(data, band)
+    loudness = slopes.abruptness / _usual(slopes.abruptness, data[band.frame])
+    # Each test clears many pictures, and spares them the next.
+    if loudness.max() <= LOUD:
         return None
-    power = _gradient_product(data, data)[frame]
-    steps = (loudness > STEEP) & (abruptness > ABRUPT * power)
+    least = ABRUPT * slopes.power
+    steps = (loudness > STEEP) & (slopes.abruptness > least)
     if not (steps & (loudness > LOUD)).any():
         return None
-    features = Features(_widened(steps))
-    peaks, totals = features.peaks(loudness) / LOUD, features.sums(power)
-    weights = (peaks / STRICTNESS).clip(max=1) * (features.sums(abruptness) / totals) ** 2
-    # Damage seldom comes alone, so once one feature is loud and sharp, fainter ones are judged too.
-    is_sharp, shares = peaks > 1 / STRICTNESS, np.full(len(peaks), np.inf)
-    # The quick test clears most pictures, and spares them the exact one.
-    for part_of in (band.rough_part, band.exact_part):
-        sharpness = _gradient_product(data, part_of(data))[frame]
-        shares = np.minimum(shares, features.sums(sharpness) / totals)
-        is_sharp &= weights * (shares - band.point_share / 2) > SHARP
-        if not is_sharp[peaks > 1].any():
-            return None
-    as_star, as_rim = _likeness_to_stars(features, data, band, clipped)
-    is_sharp &= weights * (shares / as_star - as_rim * band.point_share / 2) > SHARP
-    if not is_sharp[peaks > 1].any():
+    loudness = local_mean(local_mean(loudness))
+    if not (loud := steps & (loudness > LOUD)).any() or not (slopes.stopped > least)[loud].any():
+        return None
+    # Steps are grouped in two ways. The first parts damage from the scene's edges that it touches.
+    # The second keeps together the sides of a frame, though some lie along a motion.
+    hidden = np.zeros_like(steps)
+    for is_sheer in (slopes.stopped > least, slopes.abruptness > 2 * least):
+        features = Features(_widened(steps & is_sheer))
+        doubts = _doubts(features, slopes, (peaks := features.peaks(loudness)) / LOUD)
+        if hidden.any() or (doubts < 1).any():
+            is_of_peak = RANGE * loudness > features.paint(peaks)
+            hidden |= features.paint(doubts < DOUBT) & is_of_peak
+    if not hidden.any():
         return None
     # A sharp texture is steep only here and there, but is fairly loud in between.
-    hidden, is_busy = features.paint(is_sharp), local_mean(local_mean(loudness)) > STRICTNESS
-    return np.asarray(hidden | _closed(hidden) & _widened(is_busy))
+    return np.asarray(hidden | _closed(hidden) & _widened(loudness > BUSY))
 
 
-def _likeness_to_stars(
-    features: Features, data: Array, band: StopBand, clipped: Array
-) -> tuple[Array, Array]:
-    """From 1 to STRICTNESS: how like a star each feature is, and how like the rim of one.
-
-    A star's shot noise is sharp, as is the rim of its blur. But it is small and bright, and is
-    worth restoring only if it is not clipped.
-    """
-    lengths, size = features.lengths, max(band.psf.shape) + SPECK
-    contrast = (data - convolve(data, band.m2))[band.frame]
-    may_be_star = (features.peaks(contrast) > features.peaks(-contrast)) & ~features.peaks(clipped)
-    may_be_rim = may_be_star & features.is_cut & (lengths <= size - SPECK / 2)
-    as_star = STRICTNESS / (lengths / size).clip(1, STRICTNESS)
-    return np.where(may_be_star, as_star, 1), np.where(may_be_rim, STRICTNESS, 1)
+def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
+    """By what factor each feature misses being loud, sharp and unlike a star; under 1 if it is."""
+    sharpness = slopes.stopped_shares(features) ** 2 * slopes.heights(features) / SHARP
+    # Ringing seldom makes up a factor of ten, so most pictures are spared the costlier measures.
+    if not (np.minimum(loudness, 10 * sharpness) > 1).any():
+        return np.full(features.count, np.inf)
+    margins = np.minimum(loudness, sharpness * slopes.ringing(features) ** 4)
+    return np.maximum(1 / margins.clip(1 / DOUBT), slopes.likeness_to_stars(features) / STARLIKE)
 
 
 def overlay(data: Array, hidden: Array, c2: Array) -> Array:
@@ -125,14 +119,6 @@ def _widened(mask: Array) -> Array:
     return mask
 
 
-def _gradient_product(first: Array, second: Array) -> Array:
-    """The local mean of ∇first·∇second."""
-    total = np.zeros_like(first)
-    for axis in range(first.ndim):
-        total += difference(first, axis) * difference(second, axis)
-    return local_mean(total)
-
-
 def _usual(values: Array, picture: Array) -> Array:
     """The lower quartile of the magnitudes in each pixel's tile, or in the loudest next to it.
 
@@ -158,5 +144,5 @@ def _usual(values: Array, picture: Array) -> Array:
     bound *= NOISIER * typical / ((grey - black) or np.inf)
     bound += NOISIER * typical
     np.minimum(usual, bound, out=usual)
-    bound /= NOISIER * STRICTNESS
+    bound /= NOISIER * BUSY
     return np.asarray(np.maximum(usual, bound, out=usual))

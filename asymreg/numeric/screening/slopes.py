@@ -1,0 +1,128 @@
+"""What a picture's slopes show of whether each of its features has been through the blur.
+
+>>> band = StopBand(np.ones(5) / 5, (60,))
+>>> data = np.zeros(band.grid, np.float32)
+>>> data[11:16], data[40] = 1, 1  # A blurred point of light, and a hot pixel.
+>>> slopes = Slopes(data, band)
+>>> features = Features(np.convolve(slopes.power, np.ones(3), "same") > 0)
+>>> slopes.likeness_to_stars(features).round(1)
+array([1. , 0.2])
+>>> slopes.stopped_shares(features).round(1)
+array([0.5, 1.4])
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from asymreg.numeric.boundaries.completion import frame_of
+from asymreg.numeric.operators.differences import difference, local_mean
+from asymreg.numeric.operators.fourier import convolve
+from asymreg.numeric.operators.transfer import Shape
+from asymreg.numeric.screening.features import Features
+from asymreg.numeric.screening.stop_band import StopBand
+from asymreg.spectrum import Array
+
+WEAK, UNDONE = 1 / 8, 1 / 32
+"""Shares of the mean m2 in a blurred point's slopes. The blur is weak under the first, and the
+trial restoration undoes it down to the second. A band that hugged the zeros of m2 would hold little
+of a straight edge, or of one that has been resampled."""
+
+
+class Slopes:
+    """Local measures of ∇g in the frame of a padded grid. Each is worked out when first needed."""
+
+    def __init__(self, data: Array, band: StopBand) -> None:
+        self.data, self.band = data, band
+
+    @cached_property
+    def power(self) -> Array:
+        """The local mean of |∇g|²."""
+        return self._part_in(self.data)
+
+    @cached_property
+    def abruptness(self) -> Array:
+        """The part of that power which a local mean would smooth away."""
+        return self._part_in(self.data - local_mean(self.data))
+
+    @cached_property
+    def stopped(self) -> Array:
+        """The part which lies where the blur is weak, scaled so that a hot pixel's is about all."""
+        band = self.band
+        data = _continued(self.data[band.frame], band.grid)
+        return self._part_in(convolve(data, band.weights(WEAK * band.m2_of_point)))
+
+    def stopped_shares(self, features: Features) -> Array:
+        return np.asarray(features.sums(self.stopped).clip(0) / features.sums(self.power))
+
+    def heights(self, features: Features) -> Array:
+        """Each feature's steepest slope, over the picture's range."""
+        return np.asarray(np.sqrt(features.peaks(self.power)) / np.ptp(self.data[self.band.frame]))
+
+    def ringing(self, features: Features) -> Array:
+        """Over how many times the area the slopes round each feature lie, once it is deblurred.
+
+        That area is (Σ|∇g|)²/Σ|∇g|². A blurred edge narrows, and a sharp one breaks into ripples.
+        """
+        before, after = (
+            features.sums(lengths) ** 2 / features.sums(squares)
+            for lengths, squares in self._before_and_after
+        )
+        return np.asarray(after / before)
+
+    def likeness_to_stars(self, features: Features) -> Array:
+        """The slopes' power in the blurred point that best fits near each feature, over its own."""
+        return np.asarray(features.peaks(self._of_best_point) / features.sums(self.power))
+
+    @cached_property
+    def _before_and_after(self) -> list[tuple[Array, Array]]:
+        """The means of |∇g| and |∇g|² within the PSF's reach, and those of a trial restoration."""
+        from scipy.ndimage import uniform_filter
+
+        def nearby(values: Array) -> Array:
+            return np.asarray(uniform_filter(values, max(band.psf.shape), mode="wrap")[band.frame])
+
+        band = self.band
+        restored = convolve(self.data, band.h.conj() / (band.m2 + UNDONE * band.m2_of_point))
+        powers = (_gradient_product(each, each) for each in (self.data, restored))
+        return [(nearby(np.sqrt(power)), nearby(power)) for power in powers]
+
+    @cached_property
+    def _of_best_point(self) -> Array:
+        """By a matched filter. A star's centre may be as far from its rim as the PSF reaches."""
+        from scipy.ndimage import maximum_filter
+
+        band = self.band
+        matched = convolve(self.data, band.h.conj() * band.c2)
+        best = maximum_filter(matched, max(band.psf.shape), mode="wrap")[band.frame]
+        return np.asarray(best**2 / (band.m2 * band.c2).mean())
+
+    def _part_in(self, part: Array) -> Array:
+        return local_mean(_gradient_product(self.data, part))[self.band.frame]
+
+
+def _continued(picture: Array, grid: Shape) -> Array:
+    """On a periodic grid, with each edge carried on by odd reflection and faded into the other.
+
+    A kink at the frame's edge would make every slope that the frame cuts look sharp.
+    """
+    data = np.empty(grid, picture.dtype)
+    data[frame_of(picture.shape)] = picture
+    for axis in np.flatnonzero(np.subtract(grid, picture.shape)):
+        side, gap = picture.shape[axis], grid[axis] - picture.shape[axis]
+        lines = data[frame_of(grid[: axis + 1] + picture.shape[axis + 1 :])].swapaxes(0, axis)
+        pads = [(0, gap)] + [(0, 0)] * (data.ndim - 1)
+        after, before = (
+            np.pad(each[-gap - 1 :], pads, "reflect", reflect_type="odd")[-gap:]
+            for each in (lines[:side], lines[side - 1 :: -1])
+        )
+        fade = np.sin(np.linspace(0, np.pi / 2, gap + 2)[1:-1]) ** 2
+        lines[side:] = after + ((before[::-1] - after).T * fade).T
+    return data
+
+
+def _gradient_product(first: Array, second: Array) -> Array:
+    total = np.zeros_like(first)
+    for axis in range(first.ndim):
+        total += difference(first, axis) * difference(second, axis)
+    return total
