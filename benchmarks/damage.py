@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 from skimage import data
 
 Spoiler = Callable[[np.ndarray], np.ndarray]
@@ -289,6 +290,42 @@ def dead_rows(image: np.ndarray, rng: Random) -> Spoiler:
     return painted(cover, 128)
 
 
+def soft_caption(image: np.ndarray, rng: Random) -> Spoiler:
+    """Words in a picture that has since been resampled."""
+    cover = text(image, rng, "Figure 3b", tuple(rng.integers(8, 50, 2)))
+    return painted(
+        ndimage.gaussian_filter(cover, rng.uniform(0.4, 0.8)), 255 * (image.mean() < 170)
+    )
+
+
+def scale_bar(image: np.ndarray, rng: Random) -> Spoiler:
+    """A micrograph's bar, with its length above it."""
+    (left, top), length = len(image) - rng.integers(70, 90, 2), rng.integers(25, 60)
+    cover = text(image, rng, "50 um", (left, top))
+    cover[top + 28 : top + 28 + rng.integers(2, 7), left : left + length] = 1
+    return painted(cover, 255 * (image.mean() < 170))
+
+
+def torn_corner(image: np.ndarray, rng: Random) -> Spoiler:
+    """The scanner's lid, where a print has lost a corner."""
+    reach = np.linspace(0, rng.uniform(0.2, 0.5) * len(image), 8)
+    tear = np.column_stack([reach, reach[::-1]]) + rng.normal(0, 3, (8, 2))
+    cover = drawing(image, lambda pen: pen.polygon([-9, -9, *tear.flat], 255))
+    return painted(cover, rng.normal(240, 1, image.shape))
+
+
+def flipped_bits(image: np.ndarray, rng: Random) -> Spoiler:
+    """Errors in transmission, each of which adds or takes away a power of two."""
+    errors = rng.choice([-1, 1], image.shape) * 2.0 ** rng.integers(8, size=image.shape)
+    return (errors * (rng.random(image.shape) < 10 ** rng.uniform(-3, -2))).__add__
+
+
+def flicker(image: np.ndarray, rng: Random) -> Spoiler:
+    """A pulsed lamp, as a rolling shutter records it."""
+    is_lit = np.arange(len(image))[:, None] / rng.uniform(6, 30) % 1 < rng.uniform(0.3, 0.7)
+    return (1 + rng.uniform(0.02, 0.06) * (is_lit - 0.5)).__mul__
+
+
 FAMILIAR = (
     *(date_stamp, black_bars, hot_pixels, row_banding, hum, clipping, grey_frame, watermark),
     *(scratches, dead_columns, lost_blocks, column_gains, two_hums, interlacing),
@@ -296,12 +333,13 @@ FAMILIAR = (
     *(inset, partial_banding, wide_bands, drifting_hum, square_hum, ruler, dropouts),
     *(arrow, crosshair, matrix_code, column_pattern, slanted_stripes, mosaic),
     *(timecode, perforations, dust, blooming, stitching, herringbone),
+    *(signature, outlines, grey_scale, dead_rows, soft_caption),
 )
 """The kinds on which the thresholds were chosen."""
-FRESH = (signature, outlines, grey_scale, dead_rows)
+FRESH = (scale_bar, torn_corner, flipped_bits, flicker)
 OF_SENSOR = (
     *(hot_pixels, row_banding, hum, clipping, dead_columns, column_gains, two_hums),
     *(cosmic_rays, amplifier_offsets, interlacing, partial_banding, wide_bands, drifting_hum),
     *(square_hum, dropouts, column_pattern, slanted_stripes, mosaic),
-    *(dust, blooming, stitching, herringbone, dead_rows),
+    *(dust, blooming, stitching, herringbone, dead_rows, flipped_bits, flicker),
 )

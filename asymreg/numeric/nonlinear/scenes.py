@@ -115,6 +115,11 @@ class NonlinearSolver:
                 Objective(h, alpha * self.c2, None, floor), data, unknown, linear, steps
             )
 
+        trust = float(np.interp(_sparsity(linear[self.frame]), (1, EDGY), (0, 1)))
+        # Under too wide a PSF the linear result overshoots at edges, and this one does more so.
+        trust *= IF_TOO_WIDE if self.noise.is_psf_too_wide else 1
+        if floor is None and not trust:
+            return linear
         caution = 1 if self.noise.is_white else IF_COLOURED
         sigma *= caution
         first, second = FIRST_ORDER * (1 + alpha / SMOOTH) ** -0.5, SECOND_ORDER
@@ -125,9 +130,6 @@ class NonlinearSolver:
         if floor is None:
             share = caution * PILOT_SHARE
             scene += (1 - share) * (self._with_texture(scene, data, unknown, sigma) - scene)
-            trust = float(np.interp(_sparsity(linear[self.frame]), (1, EDGY), (0, 1)))
-            # Under too wide a PSF the linear result overshoots at edges, and this one does more so.
-            trust *= IF_TOO_WIDE if self.noise.is_psf_too_wide else 1
             scene = linear + trust * (scene - linear)
         return scene
 

@@ -79,7 +79,8 @@ def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
     if not (np.minimum(loudness, 10 * sharpness) > 1).any():
         return np.full(features.count, np.inf)
     margins = np.minimum(loudness, sharpness * slopes.ringing(features) ** 4)
-    return np.maximum(1 / margins.clip(1 / DOUBT), slopes.likeness_to_stars(features) / STARLIKE)
+    as_stars = slopes.likeness_to_stars(features) / STARLIKE
+    return np.asarray(np.maximum(1 / margins.clip(1 / DOUBT), as_stars))
 
 
 def overlay(data: Array, hidden: Array, c2: Array) -> Array:
