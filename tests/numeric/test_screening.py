@@ -199,3 +199,9 @@ def test_a_blurred_edge_that_the_frame_cuts_is_not_damage(mode, psf):
 def test_print_is_not_damage(psf):
     blurred = degrade(data.text() * 1.0, psf, 1, boundary="free", rng=0)
     assert not ar.restore(blurred.image, psf).damage
+
+
+def test_a_step_at_the_very_edge_is_judged_though_there_is_no_blur():
+    signal = np.zeros(40)
+    signal[-2:] = 1
+    assert np.isfinite(ar.restore(signal, [1.0]).image).all()

@@ -2,5 +2,6 @@
 
 d is sought in the picture by `overlays`, and in its spectrum by `interference`, in the same way:
 outliers that touch make `features`, and a feature is damage if it has power where the blur leaves
-none. g − d is restored, and d is then added back as it came.
+little. `slopes` and `periodogram` have the measures. g − d is restored, and d is then added back as
+it came.
 """

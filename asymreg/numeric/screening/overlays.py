@@ -28,9 +28,9 @@ ABRUPT = 0.15
 """A step's abruptness is over this share of its power. From one pixel to the next it is ⅔."""
 SHARP = 0.07
 """The least stopped share² × height × ringing⁴ of damage. JPEG's errors make the first large only
-where the second is small, and print makes both large but does not ring."""
+where the second is small, and print makes both large but seldom rings."""
 STARLIKE = 0.27
-"""A star's shot noise is sharp, as is the rim of its blur, so so much likeness clears a feature."""
+"""The most likeness to a star that damage may have. A star's shot noise and rim are sharp too."""
 DOUBT = 2
 """Damage seldom comes alone. Beside a plain feature, others may miss each bound by this factor."""
 BUSY = 2.25

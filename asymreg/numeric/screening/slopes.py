@@ -34,6 +34,7 @@ class Slopes:
 
     def __init__(self, data: Array, band: StopBand) -> None:
         self.data, self.band = data, band
+        self._reach = max(*band.psf.shape, 3)  # `power` reaches three pixels under any PSF.
 
     @cached_property
     def power(self) -> Array:
@@ -47,7 +48,7 @@ class Slopes:
 
     @cached_property
     def stopped(self) -> Array:
-        """The part which lies where the blur is weak, scaled so that a hot pixel's is about all."""
+        """The part which lies where the blur is weak, scaled to be about all for a hot pixel."""
         band = self.band
         data = _continued(self.data[band.frame], band.grid)
         return self._part_in(convolve(data, band.weights(WEAK * band.m2_of_point)))
@@ -80,7 +81,7 @@ class Slopes:
         from scipy.ndimage import uniform_filter
 
         def nearby(values: Array) -> Array:
-            return np.asarray(uniform_filter(values, max(band.psf.shape), mode="wrap")[band.frame])
+            return np.asarray(uniform_filter(values, self._reach, mode="wrap")[band.frame])
 
         band = self.band
         restored = convolve(self.data, band.h.conj() / (band.m2 + UNDONE * band.m2_of_point))
@@ -94,7 +95,7 @@ class Slopes:
 
         band = self.band
         matched = convolve(self.data, band.h.conj() * band.c2)
-        best = maximum_filter(matched, max(band.psf.shape), mode="wrap")[band.frame]
+        best = maximum_filter(matched, self._reach, mode="wrap")[band.frame]
         return np.asarray(best**2 / (band.m2 * band.c2).mean())
 
     def _part_in(self, part: Array) -> Array:
