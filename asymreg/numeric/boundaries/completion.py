@@ -68,10 +68,15 @@ def frame_of(shape: Shape) -> tuple[slice, ...]:
     return tuple(map(slice, shape))
 
 
+def lines_to_pad(data: Array, frame: tuple[slice, ...], axis: int) -> Array:
+    """A view, with this axis first, of the lines that are known once the axes before are padded."""
+    return data[frame_of(data.shape[: axis + 1]) + frame[axis + 1 :]].swapaxes(0, axis)
+
+
 def bridge_pad(data: Array, frame: tuple[slice, ...]) -> Array:
     """Fill the pad of a grid, in place, running evenly from each edge to the opposite one."""
     for axis, size in enumerate(data.shape):
-        lines = data[frame_of(data.shape[: axis + 1]) + frame[axis + 1 :]].swapaxes(0, axis)
+        lines = lines_to_pad(data, frame, axis)
         start, stop, _ = frame[axis].indices(size)
         pad = np.arange(stop - size, start)
         lines[pad] = np.linspace(lines[stop - 1], lines[start], len(pad) + 2)[1:-1]

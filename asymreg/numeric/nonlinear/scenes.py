@@ -115,10 +115,8 @@ class NonlinearSolver:
                 Objective(h, alpha * self.c2, None, floor), data, unknown, linear, steps
             )
 
-        trust = float(np.interp(_sparsity(linear[self.frame]), (1, EDGY), (0, 1)))
-        # Under too wide a PSF the linear result overshoots at edges, and this one does more so.
-        trust *= IF_TOO_WIDE if self.noise.is_psf_too_wide else 1
-        if floor is None and not trust:
+        trust = _trust(linear[self.frame], self.noise) if floor is None else 1
+        if not trust:
             return linear
         caution = 1 if self.noise.is_white else IF_COLOURED
         sigma *= caution
@@ -141,6 +139,13 @@ class NonlinearSolver:
 
     def _inverse(self, alpha: float) -> Array:
         return inverse_factors(self.h, self.m2, smoother_for(alpha)(self.m2, self.c2)[0])
+
+
+def _trust(linear: Array, noise: Noise) -> float:
+    """The share of the change to a linear result that is kept."""
+    trust = float(np.interp(_sparsity(linear), (1, EDGY), (0, 1)))
+    # Under too wide a PSF the linear result overshoots at edges, and total variation does more so.
+    return trust * IF_TOO_WIDE if noise.is_psf_too_wide else trust
 
 
 def _sparsity(scene: Array) -> float:

@@ -15,10 +15,9 @@ from functools import cached_property
 
 import numpy as np
 
-from asymreg.numeric.boundaries.completion import frame_of
+from asymreg.numeric.boundaries.completion import lines_to_pad
 from asymreg.numeric.operators.differences import difference, local_mean
 from asymreg.numeric.operators.fourier import convolve
-from asymreg.numeric.operators.transfer import Shape
 from asymreg.numeric.screening.features import Features
 from asymreg.numeric.screening.stop_band import StopBand
 from asymreg.spectrum import Array
@@ -50,7 +49,7 @@ class Slopes:
     def stopped(self) -> Array:
         """The part which lies where the blur is weak, scaled to be about all for a hot pixel."""
         band = self.band
-        data = _continued(self.data[band.frame], band.grid)
+        data = _continued(self.data, band.frame)
         return self._part_in(convolve(data, band.weights(WEAK * band.m2_of_point)))
 
     def stopped_shares(self, features: Features) -> Array:
@@ -102,16 +101,16 @@ class Slopes:
         return local_mean(_gradient_product(self.data, part))[self.band.frame]
 
 
-def _continued(picture: Array, grid: Shape) -> Array:
-    """On a periodic grid, with each edge carried on by odd reflection and faded into the other.
+def _continued(data: Array, frame: tuple[slice, ...]) -> Array:
+    """A copy in whose pad each edge is carried on by odd reflection, and fades into the other.
 
     A kink at the frame's edge would make every slope that the frame cuts look sharp.
     """
-    data = np.empty(grid, picture.dtype)
-    data[frame_of(picture.shape)] = picture
-    for axis in np.flatnonzero(np.subtract(grid, picture.shape)):
-        side, gap = picture.shape[axis], grid[axis] - picture.shape[axis]
-        lines = data[frame_of(grid[: axis + 1] + picture.shape[axis + 1 :])].swapaxes(0, axis)
+    data = data.copy()
+    for axis, size in enumerate(data.shape):
+        lines, side = lines_to_pad(data, frame, axis), frame[axis].stop
+        if not (gap := size - side):
+            continue
         pads = [(0, gap)] + [(0, 0)] * (data.ndim - 1)
         after, before = (
             np.pad(each[-gap - 1 :], pads, "reflect", reflect_type="odd")[-gap:]
