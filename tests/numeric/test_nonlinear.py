@@ -8,8 +8,8 @@ import asymreg as ar
 from asymreg.images import degrade, psnr, rmse
 from asymreg.numeric.nonlinear.floors import notes_on_negative_light
 from asymreg.numeric.nonlinear.shrinkage import block_variances
-from asymreg.numeric.nonlinear.splitting import Objective, minimise
-from asymreg.numeric.nonlinear.variation import Variation
+from asymreg.numeric.nonlinear.splitting import Objective, Splitting, Variation
+from asymreg.numeric.nonlinear.variation import EDGE, ISOTROPY, by_direction
 from asymreg.numeric.operators.fourier import convolve
 from asymreg.numeric.operators.penalties import LAPLACIAN
 from asymreg.numeric.operators.transfer import Transfer
@@ -27,8 +27,7 @@ def test_the_splitting_reaches_the_minimum_that_a_general_convex_solver_finds(de
     curvature = blur.T @ blur + 0.001 * dense.penalty("laplacian", grid)
     pull, pixels = blur.T @ data[~unknown], np.eye(n).reshape(*grid, n)
     ahead = [(np.roll(pixels, -1, k) - pixels).reshape(n, n) for k in range(len(grid))]
-    hessian = [-a.T @ a if a is b else a @ b for a in ahead for b in ahead]
-    differences = np.concatenate([ahead, np.multiply(hessian, 0.5)])
+    differences = np.array(ahead)
 
     def value_and_slope(f, rounding):
         slopes = differences @ f
@@ -43,9 +42,8 @@ def test_the_splitting_reaches_the_minimum_that_a_general_convex_solver_finds(de
             options={"ftol": 1e-14, "maxiter": 500},
         ).x  # fmt: skip
     quadratic = 0.001 * LAPLACIAN.fourier(grid)(slice(None), float)
-    variation = Variation(weight, 0.5 * weight, len(grid))
-    objective = Objective(Transfer(psf, grid)[:], quadratic, variation, floor)
-    found = minimise(objective, data, unknown, data, steps=1500)
+    objective = Objective(Transfer(psf, grid)[:], quadratic, Variation(weight, 0.1), floor)
+    found = Splitting(objective, data, unknown, data).run(1500)
     np.testing.assert_allclose(found.ravel(), expected, atol=2e-4)
     assert floor is None or (expected < floor + 1e-6).any()
 
@@ -68,10 +66,33 @@ def test_a_floor_gives_the_bounded_least_squares_scene(dense, boundary, penalty)
     assert result.image.min() == result.floor == 3
 
 
+@pytest.mark.parametrize("grid", [(9,), (5, 6), (4, 3, 5)])
+def test_shrinking_by_direction_agrees_with_a_dense_solve_at_each_pixel(grid):
+    slopes = np.random.default_rng(0).standard_normal((len(grid), *grid))
+    products = np.einsum("i...,j...->...ij", slopes, slopes) / (0.4 * EDGE) ** 2
+    tensor = ndimage.uniform_filter(products, 3, mode="wrap", axes=range(len(grid)))
+    identity = np.eye(len(grid))
+    tensor += ISOTROPY * np.einsum("...ii", tensor)[..., None, None] * identity
+    expected = np.linalg.solve(identity + tensor @ tensor, np.moveaxis(slopes, 0, -1)[..., None])
+    np.testing.assert_allclose(np.moveaxis(by_direction(slopes, 0.4), 0, -1), expected[..., 0])
+
+
+@pytest.mark.parametrize("shape", [(5000,), (70, 90), (30, 20, 24)])
+def test_working_in_slabs_changes_nothing(monkeypatch, shape):
+    rng, psf = np.random.default_rng(0), ar.images.psf("gaussian:1", ndim=len(shape))
+    scene = 9.0 * (ndimage.gaussian_filter(rng.standard_normal(shape), 4) > 0)
+    image = degrade(scene, psf, 0.1, boundary="free", rng=0).image
+    linear, whole = (ar.restore(image, psf, penalty=p).image for p in ("laplacian", "tv"))
+    for module in ("spectrum", "numeric.operators.differences", "numeric.nonlinear.shrinkage"):
+        monkeypatch.setattr(f"asymreg.{module}.BLOCK", 2**10)
+    np.testing.assert_allclose(ar.restore(image, psf, penalty="tv").image, whole, atol=1e-3)
+    assert abs(whole - linear).max() > 0.5
+
+
 def test_a_blocks_variances_are_those_of_filtered_noise():
     transfer = Transfer(np.array([[1.0, 2, 0], [0, -2, 1]]), (600, 720))[:]
     noise = convolve(np.random.default_rng(0).standard_normal((600, 720)), transfer)
-    found = fft.dctn(noise.reshape(50, 12, 60, 12), axes=(1, 3), norm="ortho").var(axis=(0, 2))
+    found = fft.dctn(noise.reshape(75, 8, 90, 8), axes=(1, 3), norm="ortho").var(axis=(0, 2))
     expected = block_variances(abs(transfer) ** 2, (600, 720))
     np.testing.assert_allclose(found.flat[1:], expected.flat[1:], rtol=0.1)
 
@@ -100,9 +121,11 @@ def test_keeping_edges_gains_on_signals_colour_stacks_and_gaps(shape, missing):
     assert rmse(sharp, data.truth) < 0.9 * rmse(linear, data.truth)
 
 
-def test_a_scene_with_no_edges_loses_little():
-    data = degrade(ar.images.scene("SURFACE", 200), "disk:3", 7, boundary="free", rng=0)
-    linear, sharp = (ar.restore(data.image, "disk:3", penalty=p) for p in ("laplacian", "tv"))
+@pytest.mark.parametrize(("psf", "sigma"), [("disk:3", 7), ("B1", 5), ("moffat:3.5,3", 0.1)])
+@pytest.mark.parametrize("name", ["GALAXY", "SURFACE"])
+def test_a_scene_with_no_edges_loses_little(name, psf, sigma):
+    data = degrade(ar.images.scene(name, 260), psf, sigma, boundary="free", rng=0)
+    linear, sharp = (ar.restore(data.image, psf, penalty=p) for p in ("laplacian", "tv"))
     assert psnr(sharp, data.truth) > psnr(linear, data.truth) - 0.3
 
 

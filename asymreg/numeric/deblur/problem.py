@@ -24,7 +24,7 @@ from asymreg.numeric.deblur.propagation import LinearFilter
 from asymreg.numeric.deblur.result import Restoration
 from asymreg.numeric.filters import filter_of, in_whole_steps
 from asymreg.numeric.nonlinear.floors import floors_for, notes_on_negative_light
-from asymreg.numeric.nonlinear.scenes import Noise, NonlinearSolver
+from asymreg.numeric.nonlinear.scenes import NonlinearSolver
 from asymreg.numeric.operators.fourier import Smoother, smoother_for
 from asymreg.numeric.operators.penalties import LAPLACIAN, TOTAL_VARIATION, as_penalty
 from asymreg.numeric.screening.damage import Damage, find_damage
@@ -204,7 +204,8 @@ class Deblurring:
         damage = self.damage if screen or label == "auto" else None
         problem = self._undamaged or self if damage else self
         if self.keeps_edges or self._floor is not None:
-            image, notes = problem._solve_nonlinear(alpha, self._noise())
+            sigma = _require(self.sigma) if self.keeps_edges else None
+            image, notes = problem._solve_nonlinear(alpha, sigma)
         else:
             image, notes = problem.solve(linear.smoother)
             notes += self._notes_on_noise(label, alpha, image) if search else ()
@@ -238,12 +239,6 @@ class Deblurring:
         for scene, floor in zip(scenes, floors, strict=True):
             scene.clip(-np.inf if floor is None else floor, out=scene)
 
-    def _noise(self) -> Noise | None:
-        if not self.keeps_edges:
-            return None
-        found = self.diagnosis
-        return Noise(_require(self.sigma), found.is_noise_white, found.is_psf_too_wide)
-
     def _sigma_now_or_later(self) -> float | Callable[[], float]:
         """Measuring the noise can cost more than the restoration, so it waits until it is read."""
         if self.spectrum.sigma is not None or "diagnosis" in vars(self):
@@ -262,9 +257,9 @@ class Deblurring:
         return self._assemble(self.analysis.restorer(smoother))
 
     @one_blas_thread()
-    def _solve_nonlinear(self, alpha: float, noise: Noise | None) -> tuple[Array, tuple[str, ...]]:
+    def _solve_nonlinear(self, alpha: float, sigma: float | None) -> tuple[Array, tuple[str, ...]]:
         grid = self.analysis.grid(smoother_for(alpha))
-        solver = NonlinearSolver(self.observation, self.boundary, grid, alpha, noise)
+        solver = NonlinearSolver(self.observation, self.boundary, grid, alpha, sigma)
         return self._assemble((scene, True) for scene in solver.scenes(self.floors))
 
     def _assemble(self, restored: Iterator[tuple[Array, bool]]) -> tuple[Array, tuple[str, ...]]:

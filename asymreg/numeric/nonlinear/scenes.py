@@ -1,7 +1,8 @@
 """Edge-preserving and bounded restorations, with every weight taken from the linear one's α.
 
-Total variation (Rudin–Osher–Fatemi), of first and second order, gets weights ∝ σ·√α. It keeps edges
-but flattens texture, so its result is the pilot for a Wiener shrinkage, which gives that back.
+Total variation (Rudin–Osher–Fatemi) finds the edges, and a few steps that are steered along them
+sharpen those. That flattens faint texture, so the result is the pilot for a Wiener shrinkage, which
+gives the texture back.
 
 >>> import asymreg as ar
 >>> blurred = ar.images.degrade(ar.images.scene("CIRCLES"), "disk:3", 2, boundary="free", rng=0)
@@ -11,56 +12,41 @@ True
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from math import gamma
 
 import numpy as np
 
 from asymreg.errors import InputError
 from asymreg.numeric.boundaries.boundaries import Observation, linear_scenes
-from asymreg.numeric.boundaries.boxes import spread_sample
 from asymreg.numeric.boundaries.completion import bridge_pad, frame_of
 from asymreg.numeric.nonlinear.shrinkage import block_variances, shrink
-from asymreg.numeric.nonlinear.splitting import Objective, minimise
-from asymreg.numeric.nonlinear.variation import Variation
+from asymreg.numeric.nonlinear.splitting import Objective, Splitting, Variation
+from asymreg.numeric.nonlinear.trust import long_axes, sample_of_slopes, trust
+from asymreg.numeric.nonlinear.variation import by_direction
 from asymreg.numeric.operators.eigenvalues import Eigenvalues
-from asymreg.numeric.operators.fourier import convolve, inverse_factors, smoother_for
+from asymreg.numeric.operators.fourier import convolve, inverse_factors, invert, smoother_for
 from asymreg.numeric.operators.precision import centre_and_unit, standardise
-from asymreg.numeric.operators.transfer import Shape, abs2, is_mirror_symmetric
+from asymreg.numeric.operators.transfer import Shape, is_mirror_symmetric
 from asymreg.spectrum import Array
 
-FIRST_ORDER, SECOND_ORDER = 1.6, 0.25
-"""The weights of total variation, over σ·√α."""
-SMOOTH = 0.005
-"""A scene whose α is greater has few edges to keep, and the first weight stops growing."""
-KEPT_SHARE, LIGHT_SHARE = 0.125, 0.4
-"""The shares of α that stay beside total variation, and that the picture to be shrunk is given."""
-NOISE_MARGIN = 2.5
+GROWTH, THRESHOLD = 0.8, 1.6
+"""Total variation's weight is α^GROWTH, and twice that in a stack. Both it and the threshold are in
+units of the linear result's mean slope."""
+KEPT_SHARE = 1 / 16
+"""Of α, which stays beside total variation."""
+DAMPING = 0.3
+"""Times √(α·c2), it holds back the waves that the pilot regains."""
+NOISE_MARGIN = 7
 """The shrinkage takes the noise's power as so many times greater, since its pilot is noisy too."""
-PILOT_SHARE = 0.35
-"""In the result."""
-IF_COLOURED = 1.25
-"""Multiplies σ and the pilot's share. Noise that is not white often follows the detail."""
-IF_TOO_WIDE = 0.4
-"""The share of its change to the linear result that is kept, if the PSF looks too wide."""
-EDGY = 1.3
-"""A scene whose slopes are so sparse gets the whole change to the linear result. A Gaussian texture
-gets none, since on it nothing beats a linear filter."""
-STEPS_FOR_EDGES, STEPS_FOR_FLOOR = 4, 16
+STEPS_FOR_EDGES, STEPS_FOR_FLOOR, STEERED_STEPS = 2, 16, 2
+TINY = np.finfo(np.float32).tiny
 SMALL_GRID, MOST_REPEATS = 2**14, 40
 """A grid with k times fewer points than this takes k times the steps, within a limit."""
 
 
-@dataclass(frozen=True)
-class Noise:
-    sigma: float
-    is_white: bool
-    is_psf_too_wide: bool
-
-
 class NonlinearSolver:
-    """Restores each channel of an observation at one α. Edges are kept if the noise is given."""
+    """Restores each channel of an observation at one α. Edges are kept if σ is given."""
 
     def __init__(
         self,
@@ -68,9 +54,9 @@ class NonlinearSolver:
         boundary: str,
         grid: Shape,
         alpha: float,
-        noise: Noise | None,
+        sigma: float | None,
     ) -> None:
-        self.frame, self.alpha, self.noise = frame_of(observation.shape), alpha, noise
+        self.frame, self.alpha, self.sigma = frame_of(observation.shape), alpha, sigma
         self.observation = (
             _with_mirror_images(observation) if boundary == "reflect" else observation
         )
@@ -95,7 +81,8 @@ class NonlinearSolver:
             unknown[known] = False if observation.missing is None else observation.missing[k]
             if floor is not None and data.size > 4 * channel.size > SMALL_GRID:
                 # To solve for so wide a pad first would cost more than all the floor's steps.
-                start = convolve(bridge_pad(data, known), self._inverse(self.alpha))
+                phi = smoother_for(self.alpha)(self.m2, self.c2)[0]
+                start = convolve(bridge_pad(data, known), inverse_factors(self.h, self.m2, phi))
             else:
                 standardise(next(linear)[0], centre, unit, start := np.empty_like(data))
             level = None if floor is None else (floor - centre) / unit
@@ -110,51 +97,29 @@ class NonlinearSolver:
         alpha, h = self.alpha, self.h
         steps = STEPS_FOR_EDGES if floor is None else STEPS_FOR_FLOOR
         steps *= min(max(SMALL_GRID // data.size, 1), MOST_REPEATS)
-        if self.noise is None or not alpha * (sigma := self.noise.sigma / unit):
-            return minimise(
-                Objective(h, alpha * self.c2, None, floor), data, unknown, linear, steps
-            )
+        slope = float(sample_of_slopes(linear).mean())
+        if not (self.sigma and alpha and slope):
+            objective = Objective(h, alpha * self.c2, None, floor)
+            return Splitting(objective, data, unknown, linear).run(steps)
 
-        trust = _trust(linear[self.frame], self.noise) if floor is None else 1
-        if not trust:
-            return linear
-        caution = 1 if self.noise.is_white else IF_COLOURED
-        sigma *= caution
-        first, second = FIRST_ORDER * (1 + alpha / SMOOTH) ** -0.5, SECOND_ORDER
-        variation = Variation(first * sigma * alpha**0.5, second * sigma * alpha**0.5, data.ndim)
+        weight = max(long_axes(data) - 1, 1) * alpha**GROWTH
+        variation = Variation(weight * slope, THRESHOLD * slope)
         objective = Objective(h, KEPT_SHARE * alpha * self.c2, variation, floor)
-        scene = minimise(objective, data, unknown, linear, steps)
+        splitting = Splitting(objective, data, unknown, linear)
+        splitting.run(steps)
+        scene = splitting.run(STEERED_STEPS, by_direction)
         # The shrinkage knows nothing of a floor, and would undo what that has gained.
-        if floor is None:
-            share = caution * PILOT_SHARE
-            scene += (1 - share) * (self._with_texture(scene, data, unknown, sigma) - scene)
-            scene = linear + trust * (scene - linear)
+        if floor is not None:
+            return scene
+        scene = self._with_texture(scene, splitting.descent(), self.sigma / unit)
+        scene += (1 - trust(linear[self.frame], scene[self.frame])) * (linear - scene)
         return scene
 
-    def _with_texture(self, pilot: Array, data: Array, unknown: Array, sigma: float) -> Array:
-        inverse = self._inverse(LIGHT_SHARE * self.alpha)
-        noisy = pilot + convolve((data - convolve(pilot, self.h)) * ~unknown, inverse)
-        variances = block_variances(NOISE_MARGIN * sigma**2 * abs2(inverse), self.grid)
-        return shrink(noisy, pilot, variances)
-
-    def _inverse(self, alpha: float) -> Array:
-        return inverse_factors(self.h, self.m2, smoother_for(alpha)(self.m2, self.c2)[0])
-
-
-def _trust(linear: Array, noise: Noise) -> float:
-    """The share of the change to a linear result that is kept."""
-    trust = float(np.interp(_sparsity(linear), (1, EDGY), (0, 1)))
-    # Under too wide a PSF the linear result overshoots at edges, and total variation does more so.
-    return trust * IF_TOO_WIDE if noise.is_psf_too_wide else trust
-
-
-def _sparsity(scene: Array) -> float:
-    """The mean of |∇f|² over the squared mean of |∇f|, beside that of a Gaussian texture."""
-    axes = [axis for axis, side in enumerate(scene.shape) if side > 1]
-    squares = sum(np.square(spread_sample(np.gradient(scene, axis=axis))) for axis in axes)
-    k = len(axes) or 1
-    of_gaussian = k / 2 * (gamma(k / 2) / gamma((k + 1) / 2)) ** 2  # From the moments of χ.
-    return float(np.mean(squares) / (np.mean(np.sqrt(squares)) ** 2 or 1) / of_gaussian)
+    def _with_texture(self, pilot: Array, descent: Array, sigma: float) -> Array:
+        """The pilot gets back what it has left of the data, noise and all, and is then shrunk."""
+        inverse = 1 / (self.m2 + DAMPING * np.sqrt(self.alpha * self.c2) + TINY)
+        variances = block_variances(NOISE_MARGIN * sigma**2 * self.m2 * inverse**2, self.grid)
+        return shrink(pilot + invert(inverse * descent, self.grid), pilot, variances)
 
 
 def _with_mirror_images(observation: Observation) -> Observation:

@@ -10,6 +10,7 @@ trace of it, and noise is removed elsewhere.
 True
 """
 
+from itertools import product
 from math import prod
 
 import numpy as np
@@ -18,10 +19,10 @@ from scipy import fft
 from asymreg.numeric.boundaries.boxes import box_sides
 from asymreg.numeric.operators.fourier import multiplicity
 from asymreg.numeric.operators.transfer import Shape, abs2
-from asymreg.spectrum import Array
+from asymreg.spectrum import BLOCK, Array
 
-SIDE, VOLUME = 12, 144
-"""A block has 12×12 pixels in a picture, and 5×5×5 in a stack."""
+SIDE, VOLUME = 8, 144
+"""A block has 8×8 pixels in a picture, and 5×5×5 in a stack."""
 SHIFTS = 4
 """The result is the mean over so many placings of the blocks, along the diagonal."""
 
@@ -41,20 +42,23 @@ def shrink(noisy: Array, pilot: Array, variances: Array) -> Array:
     """The noisy picture after shrinkage. Both pictures wrap round."""
     sides, shape = variances.shape, noisy.shape
     counts = [-(-size // side) + 1 for size, side in zip(shape, sides, strict=True)]
-    noise = np.tile(variances.astype(noisy.dtype), counts)
+    # A slab of so many rows of blocks stays in cache.
+    height = int(np.clip(BLOCK // (2 * variances.size * prod(counts[1:])), 1, counts[0]))
+    noise = np.tile(variances.astype(noisy.dtype), (height, *counts[1:]))
     pads = [(side, 2 * side) for side in sides]
+    pads[0] = (sides[0], sides[0] + len(noise))
     noisy, pilot = (np.pad(each, pads, "wrap") for each in (noisy, pilot))
     bases = [_cosines(side).astype(noisy.dtype) for side in sides]
-    total = np.zeros(shape, noisy.dtype)
-    for shift in range(SHIFTS):
+    total = np.zeros_like(noisy)
+    for top, shift in product(range(0, shape[0] + sides[0], len(noise)), range(SHIFTS)):
         corner = [shift * side // SHIFTS for side in sides]
-        blocks = _box(corner, noise.shape)
-        kept = np.square(_in_blocks(pilot[blocks], bases))
+        slab = _box([top + corner[0], *corner[1:]], noise.shape)
+        kept = np.square(_in_blocks(pilot[slab], bases))
         lost = noise / (kept + noise + np.finfo(noise.dtype).tiny)
-        lost *= _in_blocks(noisy[blocks], bases)
-        inside = _box(list(np.subtract(sides, corner)), shape)
-        total += _in_blocks(lost, [basis.T for basis in bases])[inside]
-    return np.asarray(noisy[_box(list(sides), shape)] - total / SHIFTS)
+        lost *= _in_blocks(noisy[slab], bases)
+        total[slab] += _in_blocks(lost, [basis.T for basis in bases])
+    inside = _box(list(sides), shape)
+    return np.asarray(noisy[inside] - total[inside] / SHIFTS)
 
 
 def _cosines(side: int) -> Array:

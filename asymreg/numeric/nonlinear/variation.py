@@ -1,56 +1,70 @@
-"""Total variation of first and second order: the sum over the pixels of √(a²|∇f|² + b²|∇²f|²).
+"""Two ways to shrink a picture's slopes. Each returns the part of them that it takes away.
 
-∇²f is the Hessian. The first order keeps edges, and the second keeps slopes from turning to stairs.
+`by_length` is the proximal map of total variation, Σ|∇f|. It takes as much from a tall edge as from
+a faint one, and cannot tell along an edge from across it. `by_direction` mends both, but no convex
+penalty has it as its proximal map, so it serves only for a few last steps.
 
->>> variation = Variation(3, 4, ndim=1)
->>> variation.lengths(variation.differences(np.array([0.0, 0, 1, 1, 1, 0])))
-array([0., 5., 4., 0., 5., 4.])
+>>> slopes = np.array([[0.0, 0.5, 0, 0, 9, 0]])  # A ripple and an edge.
+>>> by_length(slopes, 1).round(2), by_direction(slopes, 1).round(2)
+(array([[0. , 0.5, 0. , 0. , 1. , 0. ]]), array([[0.  , 0.5 , 0.  , 0.  , 0.04, 0.  ]]))
 """
 
+from functools import reduce
 from itertools import combinations_with_replacement
 
 import numpy as np
 
-from asymreg.numeric.operators.differences import difference
+from asymreg.numeric.operators.differences import local_mean
 from asymreg.spectrum import Array
 
+EDGE = 4 / 3
+"""Slopes that are so many times the threshold, in the mean square, are halved."""
+ISOTROPY = 0.03
+"""This share of its trace is added to the structure tensor, which bounds its condition number."""
 
-class Variation:
-    """D stacks the differences of both orders on a periodic grid, and W has their weights."""
+Symmetric = dict[tuple[int, int], Array]
+"""The upper triangle of a matrix at each pixel."""
 
-    def __init__(self, first: float, second: float, ndim: int) -> None:
-        self.squares, self.ndim = (float(first) ** 2, float(second) ** 2), ndim
-        # Along one axis a backward difference follows the forward one, which centres the two.
-        pairs = combinations_with_replacement(range(ndim), 2)
-        self.pairs = [(i, j, -1 if i == j else 1) for i, j in pairs]
-        self.weights = [self.squares[0]] * ndim
-        self.weights += [self.squares[1] * (1 if i == j else 2) for i, j, _ in self.pairs]
 
-    def differences(self, scene: Array, out: Array | None = None) -> Array:
-        """Df."""
-        out = np.empty((len(self.weights), *scene.shape), scene.dtype) if out is None else out
-        for axis in range(self.ndim):
-            difference(scene, axis, out[axis])
-        for second, (i, j, step) in zip(out[self.ndim :], self.pairs, strict=True):
-            difference(out[i], j, second, step)
-        return out
+def lengths(slopes: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("i...,i...->...", slopes, slopes)))
 
-    def adjoint(self, parts: Array) -> Array:
-        """DᵀW times the parts, which are overwritten."""
-        for part, weight in zip(parts, self.weights, strict=True):
-            part *= weight
-        total, spare = np.zeros_like(parts[0]), np.empty_like(parts[0])
-        for second, (i, j, step) in zip(parts[self.ndim :], self.pairs, strict=True):
-            parts[i] += difference(second, j, spare, -step)
-        for axis in range(self.ndim):
-            total += difference(parts[axis], axis, spare, -1)
-        return np.asarray(total)
 
-    def lengths(self, parts: Array, spare: Array | None = None) -> Array:
-        """Each pixel's term of the sum."""
-        total = np.tensordot(np.array(self.weights, parts.dtype), np.square(parts, out=spare), 1)
-        return np.asarray(np.sqrt(total, out=total))
+def by_length(slopes: Array, threshold: float) -> Array:
+    """Soft thresholding: each slope loses `threshold` of its length, or all that it has."""
+    return np.asarray(slopes * (threshold / np.maximum(lengths(slopes), threshold)))
 
-    def eigenvalues(self, of_gradient: Array) -> Array:
-        """Those of DᵀWD, from those of ∇ᵀ∇."""
-        return np.asarray(of_gradient * (self.squares[0] + self.squares[1] * of_gradient))
+
+def by_direction(slopes: Array, threshold: float) -> Array:
+    """(I + J²)⁻¹∇f, where J is the structure tensor: the local mean of ∇f∇fᵀ, in units of an edge.
+
+    J is large across an edge and small along it, so the edge keeps its height and is smoothed along
+    its length. The same holds for the strands of a texture.
+    """
+    axes, scaled = range(len(slopes)), slopes / (EDGE * threshold)
+    pairs = list(combinations_with_replacement(axes, 2))
+    tensor = {(i, j): local_mean(scaled[i] * scaled[j]) for i, j in pairs}
+    isotropic = ISOTROPY * sum(tensor[i, i] for i in axes)
+    for i in axes:
+        tensor[i, i] += isotropic
+    tensor |= {(j, i): tensor[i, j] for i, j in pairs}
+    matrix = {(i, j): reduce(np.add, (tensor[i, k] * tensor[k, j] for k in axes)) for i, j in pairs}
+    for i in axes:
+        matrix[i, i] += 1
+    return _solve(matrix, slopes.copy())
+
+
+def _solve(matrix: Symmetric, vectors: Array) -> Array:
+    """Gaussian elimination at every pixel at once, in place. LAPACK would take them one by one."""
+    size = len(vectors)
+    for k in range(size):
+        for i in range(k + 1, size):
+            factor = matrix[k, i] / matrix[k, k]
+            vectors[i] -= factor * vectors[k]
+            for j in range(i, size):
+                matrix[i, j] -= factor * matrix[k, j]
+    for k in reversed(range(size)):
+        for j in range(k + 1, size):
+            vectors[k] -= matrix[k, j] * vectors[j]
+        vectors[k] /= matrix[k, k]
+    return vectors

@@ -1,26 +1,28 @@
 """Finite differences on a periodic grid."""
 
+from collections.abc import Iterator
+from math import prod
+
 import numpy as np
 
-from asymreg.spectrum import Array
+from asymreg.numeric.operators.transfer import Shape
+from asymreg.spectrum import BLOCK, Array, blocks
 
 
-def with_neighbour(
-    combine: np.ufunc, values: Array, others: Array, axis: int, step: int, out: Array
-) -> Array:
-    """`combine(np.roll(others, -step, axis), values, out)`, without the copy."""
-    first, second, result = (each.swapaxes(0, axis) for each in (values, others, out))
-    step %= len(first)
-    rest = len(first) - step
-    combine(second[step:], first[:rest], out=result[:rest])
-    combine(second[:step], first[rest:], out=result[rest:])
-    return out
+def slabs(grid: Shape, reach: int) -> Iterator[tuple[slice, Array, slice]]:
+    """A grid in parts that stay in cache, for work that looks `reach` rows to either side.
+
+    Yields the rows that a slab stands for, all the rows that it needs, and where in those they are.
+    """
+    for rows in blocks((grid[0], min(2 * prod(grid[1:]), BLOCK // (4 * reach)))):
+        extra = reach if rows.stop - rows.start < grid[0] else 0
+        needed = np.arange(rows.start - extra, rows.stop + extra) % grid[0]
+        yield rows, needed, slice(extra, len(needed) - extra)
 
 
 def difference(scene: Array, axis: int, out: Array | None = None, step: int = 1) -> Array:
-    """The value a step ahead along an axis, less that here. Its adjoint has the opposite step."""
-    out = np.empty_like(scene) if out is None else out
-    return with_neighbour(np.subtract, scene, scene, axis, step, out)
+    """The value a step of ±1 ahead, less that here. Its adjoint has the opposite step."""
+    return _with_neighbour(np.subtract, scene, scene, axis, step, out)
 
 
 def gradient(scene: Array) -> Array:
@@ -33,16 +35,33 @@ def gradient(scene: Array) -> Array:
 
 def divergence(slopes: Array) -> Array:
     """Minus the adjoint of `gradient`."""
-    total: Array = slopes.sum(axis=0)
+    total: Array = np.zeros_like(slopes[0])
     for axis, slope in enumerate(slopes):
-        total -= np.roll(slope, 1, axis)
+        total -= difference(slope, axis, step=-1)
     return total
 
 
 def local_mean(values: Array) -> Array:
     """Over three points along each axis."""
     for axis in range(values.ndim):
-        total = with_neighbour(np.add, values, values, axis, 1, np.empty_like(values))
-        values = with_neighbour(np.add, total, values, axis, -1, total)
+        total = _with_neighbour(np.add, values, values, axis, 1)
+        values = _with_neighbour(np.add, total, values, axis, -1, total)
     values /= 3**values.ndim
     return values
+
+
+def _with_neighbour(
+    combine: np.ufunc, values: Array, others: Array, axis: int, step: int, out: Array | None = None
+) -> Array:
+    """`combine(np.roll(others, -step, axis), values, out)`, for a step of ±1. `out` is contiguous.
+
+    One shift of the flattened arrays is several times as quick as one for each line. It is wrong
+    only where a line wraps round.
+    """
+    out = np.empty(values.shape, values.dtype) if out is None else out
+    first, last = ((slice(None),) * axis + (end,) for end in (0, -1)[::step])
+    wrapped, stride = combine(others[first], values[last]), prod(values.shape[axis + 1 :])
+    ahead, here = (slice(stride, None), slice(-stride))[::step]
+    combine(others.ravel()[ahead], values.ravel()[here], out=out.ravel()[here])
+    out[last] = wrapped
+    return out
