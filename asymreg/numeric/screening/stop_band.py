@@ -28,7 +28,9 @@ class StopBand:
     """
 
     def __init__(self, psf: Array, shape: Shape) -> None:
-        self.psf, self.frame, self.grid = psf, frame_of(shape), padded_grid(shape, psf.shape)
+        # A PSF that is saved at the picture's size is faint far out, and needs no pad to match.
+        self.widths = tuple(map(int, np.minimum(psf.shape, np.floor_divide(shape, 4) + 1)))
+        self.frame, self.grid = frame_of(shape), padded_grid(shape, self.widths)
         eigenvalues = Eigenvalues(psf, Penalty("gradient"), self.grid)
         self.h, self.m2 = eigenvalues.blur(slice(None), np.float32)
         self.c2 = eigenvalues.roughness(slice(None), np.float32)
