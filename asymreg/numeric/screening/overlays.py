@@ -29,6 +29,8 @@ ABRUPT = 0.15
 SHARP = 0.07
 """The least stopped share² × height × ringing⁴ of damage. JPEG's errors make the first large only
 where the second is small, and print makes both large but seldom rings."""
+WITNESS = 10
+"""The factor by which it counts to border on a filled area. Ringing seldom counts for more."""
 STARLIKE = 0.27
 """The most likeness to a star that damage may have. A star's shot noise and rim are sharp too."""
 DOUBT = 2
@@ -75,8 +77,9 @@ def sharp_pixels(data: Array, band: StopBand) -> Array | None:
 def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
     """By what factor each feature misses being loud, sharp and unlike a star; under 1 if it is."""
     sharpness = slopes.stopped_shares(features) ** 2 * slopes.heights(features) / SHARP
-    # Ringing seldom makes up a factor of ten, so most pictures are spared the costlier measures.
-    if not (np.minimum(loudness, 10 * sharpness) > 1).any():
+    sharpness[slopes.borders_on_fill(features)] *= WITNESS
+    # This spares most pictures the costlier measures.
+    if not (np.minimum(loudness, WITNESS * sharpness) > 1).any():
         return np.full(features.count, np.inf)
     margins = np.minimum(loudness, sharpness * slopes.ringing(features) ** 4)
     as_stars = slopes.likeness_to_stars(features) / STARLIKE

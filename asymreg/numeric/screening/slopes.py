@@ -74,6 +74,16 @@ class Slopes:
         """The slopes' power in the blurred point that best fits near each feature, over its own."""
         return np.asarray(features.peaks(self._of_best_point) / features.sums(self.power))
 
+    def borders_on_fill(self, features: Features) -> Array:
+        """Whether each feature lies beside an area with no noise, such as a black bar.
+
+        Flat areas at many levels are the work of rounding or JPEG, and do not count.
+        """
+        is_flat = self.power == 0
+        if not is_flat.any() or np.ptp(self.data[self.band.frame][is_flat]):
+            return np.zeros(features.count, bool)
+        return features.sums(local_mean(is_flat.astype(np.float32))) > 0
+
     @cached_property
     def _before_and_after(self) -> list[tuple[Array, Array]]:
         """The means of |∇g| and |∇g|² within the PSF's reach, and those of a trial restoration."""
