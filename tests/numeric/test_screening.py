@@ -129,6 +129,17 @@ def test_black_bars_stay_black(photograph):
     assert not ar.restore(image, "motion:15,30").image[image == 0].any()
 
 
+@pytest.mark.parametrize("shake", range(1, 9))
+@pytest.mark.parametrize("axis", [0, 1])
+def test_black_bars_do_no_harm_under_a_real_camera_shake(shared_data, photograph, shake, axis):
+    psf = np.load(shared_data / f"camera-shake/scene1_shake{shake}.npz")["psf"]
+    blurred = degrade(photograph[100:320, 150:370], psf, 2, boundary="free", rng=0)
+    image, truth = blurred.image.copy(), blurred.truth.copy()
+    for each in (image, truth):
+        each.swapaxes(0, axis)[np.r_[:20, -20:0]] = 0
+    assert psnr(ar.restore(image, psf), truth, 255) > psnr(image, truth, 255)
+
+
 def test_a_brick_wall_is_not_hum():
     blurred = degrade(data.brick()[:256, :256] * 1.0, "motion:15,0", 1, boundary="free", rng=0)
     assert not ar.restore(blurred.image, "motion:15,0").damage
