@@ -5,15 +5,15 @@ array([2., 3., 4.])
 """
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from asymreg.spectrum import Array
 
 
-def inpaint(picture: Array, missing: Array) -> Array:
+def inpaint(picture: Array, missing: Array, real: DTypeLike = float) -> Array:
     """The picture with each gap filled smoothly, from averages over ever larger neighbourhoods."""
-    known = (~missing).astype(float)
-    guess = _local_means(np.where(missing, 0.0, picture.astype(float, copy=False)), known)
-    return np.where(missing, guess, picture)
+    guess = _local_means(np.where(missing, 0, picture).astype(real), (~missing).astype(real))
+    return np.where(missing, guess, picture).astype(real, copy=False)
 
 
 def _local_means(total: Array, weight: Array) -> Array:
@@ -32,7 +32,9 @@ def _local_means(total: Array, weight: Array) -> Array:
 def _smooth(array: Array) -> Array:
     """The mask (1, 2, 1)/4 along each axis, with the edges repeated."""
     for axis in range(array.ndim):
-        lines = array.swapaxes(0, axis)
-        lines = np.concatenate([lines[:1], lines, lines[-1:]])
-        array = ((lines[:-2] + lines[2:]) / 4 + lines[1:-1] / 2).swapaxes(0, axis)
+        pads = [(int(k == axis),) * 2 for k in range(array.ndim)]
+        lines = np.pad(array, pads, "edge").swapaxes(0, axis)
+        pairs = lines[:-1] + lines[1:]
+        array = (pairs[:-1] + pairs[1:]).swapaxes(0, axis)
+    array /= 4**array.ndim
     return array

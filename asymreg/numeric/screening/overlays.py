@@ -18,6 +18,7 @@ from asymreg.numeric.boundaries.inpainting import inpaint
 from asymreg.numeric.operators.differences import divergence, gradient, local_mean
 from asymreg.numeric.operators.fourier import convolve
 from asymreg.numeric.screening.features import Features
+from asymreg.numeric.screening.morphology import closed, dilated
 from asymreg.numeric.screening.slopes import Slopes
 from asymreg.numeric.screening.stop_band import StopBand
 from asymreg.spectrum import Array
@@ -63,7 +64,7 @@ def sharp_pixels(data: Array, band: StopBand) -> Array | None:
     # The second keeps together the sides of a frame, though some lie along a motion.
     hidden = np.zeros_like(steps)
     for is_sheer in (slopes.stopped > least, slopes.abruptness > 2 * least):
-        features = Features(_widened(steps & is_sheer))
+        features = Features(dilated(steps & is_sheer))
         doubts = _doubts(features, slopes, (peaks := features.peaks(loudness)) / LOUD)
         if hidden.any() or (doubts < 1).any():
             is_of_peak = RANGE * loudness > features.paint(peaks)
@@ -71,7 +72,7 @@ def sharp_pixels(data: Array, band: StopBand) -> Array | None:
     if not hidden.any():
         return None
     # A sharp texture is steep only here and there, but is fairly loud in between.
-    return np.asarray(hidden | _closed(hidden) & _widened(loudness > BUSY))
+    return np.asarray(hidden | closed(hidden, TILE // 4) & dilated(loudness > BUSY))
 
 
 def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
@@ -88,7 +89,7 @@ def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
 
 def overlay(data: Array, hidden: Array, c2: Array) -> Array:
     """The d that has the picture's excess gradient at the hidden pixels, and least elsewhere."""
-    excess = np.stack([slope - inpaint(slope, hidden) for slope in gradient(data)])
+    excess = np.stack([slope - inpaint(slope, hidden, data.dtype) for slope in gradient(data)])
     return convolve(-divergence(excess), 1 / np.where(c2 > 0, c2, np.inf))
 
 
@@ -104,23 +105,8 @@ def with_flat_insides(picture: Array, edges: Array) -> Array:
     """The edges of sharp features, and the areas of one value that they bound, such as a bar."""
     from scipy import ndimage
 
-    is_flat = ndimage.maximum_filter(picture, 3) == ndimage.minimum_filter(picture, 3)
-    return np.asarray(edges | _widened(ndimage.binary_propagation(edges & is_flat, mask=is_flat)))
-
-
-def _closed(mask: Array) -> Array:
-    """Morphological closing, which fills gaps of up to half a tile."""
-    from scipy import ndimage
-
-    return np.asarray(ndimage.grey_closing(mask, (TILE // 2 + 1,) * mask.ndim, mode="constant"))
-
-
-def _widened(mask: Array) -> Array:
-    """By a pixel on every side. It is several times as quick as SciPy's dilation."""
-    for axis in range(mask.ndim):
-        padded = np.pad(mask.swapaxes(0, axis), [(1, 1)] + [(0, 0)] * (mask.ndim - 1))
-        mask = (padded[:-2] | padded[1:-1] | padded[2:]).swapaxes(0, axis)
-    return mask
+    is_flat = dilated(picture) == -dilated(-picture)
+    return np.asarray(edges | dilated(ndimage.binary_propagation(edges & is_flat, mask=is_flat)))
 
 
 def _usual(values: Array, picture: Array) -> Array:
