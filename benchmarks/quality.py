@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from importlib.resources import files
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import click
@@ -15,6 +15,8 @@ from scipy import ndimage, optimize
 import asymreg as ar
 from asymreg.images import SCENES, degrade, psnr, scene
 from benchmarks.damage import FAMILIAR, FRESH, OF_SENSOR, Spoiler
+from benchmarks.richardson_lucy import richardson_lucy
+from benchmarks.timing import Case, Peer, measure
 
 PHOTOGRAPHS = {
     "skimage.data": "chelsea.png rocket.jpg motorcycle_left.png grass.png ihc.png "
@@ -37,7 +39,7 @@ def jpeg(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def correlated(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    noise = ndimage.gaussian_filter(rng.standard_normal(image.shape), 0.8)
+    noise = ndimage.gaussian_filter(rng.standard_normal(image.shape), 0.8, axes=(0, 1))
     return image + 2 * noise / noise.std()
 
 
@@ -53,12 +55,12 @@ NOISES = {
 """Each kind of noise, and how many times too wide the PSF is that the restoration is given."""
 
 
-def photographs(folder: Path | None = None) -> Iterator[np.ndarray]:
-    """Those in a folder, or else those that come with the development tools; in grey."""
+def photographs(folder: Path | None = None, mode: str = "L") -> Iterator[np.ndarray]:
+    """Those in a folder, or else those that come with the development tools."""
     bundled = (files(each) / name for each, names in PHOTOGRAPHS.items() for name in names.split())
     for path in sorted(folder.iterdir()) if folder else bundled:
         with path.open("rb") as file:
-            picture = Image.open(file).convert("L")
+            picture = Image.open(file).convert(mode)
         picture.thumbnail((WIDEST, WIDEST), Image.Resampling.LANCZOS)
         yield np.array(picture, float)
 
@@ -68,7 +70,7 @@ def blurred_crop(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A part of a photograph: blurred by what lay round it too, and sharp."""
     sides = side + np.array(ar.images.psf(psf).shape) - 1
-    corner = np.multiply(place, (photograph.shape - sides).clip(0)).astype(int)
+    corner = np.multiply(place, (photograph.shape[:2] - sides).clip(0)).astype(int)
     part = degrade(photograph[tuple(map(slice, corner, corner + sides))], psf, boundary="free")
     return part.image, part.truth
 
@@ -161,6 +163,22 @@ def auto(folder: Path | None, seed: int, crops: int) -> None:
 
 
 @on_photographs
+def colour(folder: Path | None, seed: int, crops: int) -> None:
+    """What `tv` adds to `auto` on colour photographs, in dB."""
+    rng, pictures = np.random.default_rng(seed), list(photographs(folder, "RGB")) * crops
+
+    def row(name: str) -> list[object]:
+        (noisy, stretch), added = NOISES[name], []
+        for clean, truth, psf in random_crops(pictures, rng, stretch):
+            image = noisy(clean, rng)
+            linear, sharp = (ar.restore(image, psf, penalty=p) for p in ("laplacian", "tv"))
+            added.append(psnr(sharp, truth, 255) - psnr(linear, truth, 255))
+        return [name, np.mean(added), min(added)]
+
+    show(["Noise", "tv adds", "at worst"], map(row, NOISES))
+
+
+@on_photographs
 def damage(folder: Path | None, seed: int, crops: int) -> None:
     """The default's gain in dB over a damaged input, at σ of 0.5 or 2.
 
@@ -218,7 +236,8 @@ def floor(folder: Path) -> None:
     stack, psf, truth = (
         ar.images.read(folder / f"bars_{k}.tif") for k in ("blurred", "psf", "truth")
     )
-    stacks = (stack, *(ar.restore(stack, psf, floor=level).image for level in (None, 0)))
+    stacks = [stack, *(ar.restore(stack, psf, floor=level).image for level in (None, 0))]
+    race = [_race(stack, psf, truth, boundary) for boundary in ("free", "periodic")]
     psf, sky = ar.images.psf("gaussian:1.5"), np.full((200, 200), 100.0)
     sky[40::40, 20::40] += 2.7 * 5 / psf.max()
     sky[60:150:40, 40:170:40] += 1000 / psf.max()
@@ -232,6 +251,19 @@ def floor(folder: Path) -> None:
         ],
     ]
     show(["Case", "Input", "Linear", "With a floor"], rows)
+    show(["Boundary", "floor, seconds", "Richardson–Lucy, steps", "seconds"], race)
+
+
+def _race(stack: np.ndarray, psf: np.ndarray, truth: np.ndarray, boundary: str) -> list[object]:
+    """The floor's time, and what Richardson–Lucy takes to reach a correlation of 0.65."""
+    run = partial(richardson_lucy, stack, psf, boundary)
+    correlations = (np.corrcoef(scene.ravel(), truth.ravel())[0, 1] for scene in run())
+    steps = next(step for step, value in enumerate(correlations, 1) if value >= 0.65)
+    peer = Peer("Richardson–Lucy", lambda: list(islice(run(), steps - 1, steps)))
+    ours, theirs = measure(
+        Case("floor", partial(ar.restore, stack, psf, floor=0, boundary=boundary), [peer])
+    )
+    return [boundary, ours, steps, theirs]
 
 
 def subjects() -> dict[str, list[np.ndarray]]:

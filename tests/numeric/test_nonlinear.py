@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from scipy import fft, ndimage, optimize
+from skimage.data import chelsea
 
 import asymreg as ar
 from asymreg.images import degrade, psnr, rmse
@@ -121,6 +122,27 @@ def test_keeping_edges_gains_on_signals_colour_stacks_and_gaps(shape, missing):
     assert rmse(sharp, data.truth) < 0.9 * rmse(linear, data.truth)
 
 
+@pytest.mark.parametrize("boundary", BOUNDARIES)
+@pytest.mark.parametrize("missing", [0, 0.05])
+def test_a_colour_photograph_gains_more_than_its_channels_do_apart(boundary, missing):
+    data = degrade(chelsea()[60:200, 120:270] * 1.0, "disk:3", 3, boundary=boundary, rng=0)
+    gaps = np.random.default_rng(0).random((*data.image.shape[:2], 1)) < missing
+    image, options = np.where(gaps, np.nan, data.image), {"penalty": "tv", "boundary": boundary}
+    together = ar.restore(image, "disk:3", **options)
+    apart = np.dstack([ar.restore(image[..., k], "disk:3", **options).image for k in range(3)])
+    assert psnr(together, data.truth) > psnr(apart, data.truth) + 0.4
+    smoother = ar.restore(image, "disk:3", alpha=30 * together.alpha, **options).image
+    assert np.diff(smoother, axis=0).std() < 0.9 * np.diff(together.image, axis=0).std()
+
+
+def test_a_grey_picture_in_three_channels_stays_grey_and_a_blank_channel_blank(blurred):
+    image = np.dstack([blurred.image] * 3 + [np.full_like(blurred.image, 255)])
+    result = ar.restore(image, blurred.psf, penalty="tv").image
+    grey = ar.restore(blurred.image, blurred.psf, penalty="tv").image
+    np.testing.assert_allclose(result[..., :3], np.dstack([grey] * 3), atol=0.05)
+    np.testing.assert_allclose(result[..., 3], 255)
+
+
 @pytest.mark.parametrize(("psf", "sigma"), [("disk:3", 7), ("B1", 5), ("moffat:3.5,3", 0.1)])
 @pytest.mark.parametrize("name", ["GALAXY", "SURFACE"])
 def test_a_scene_with_no_edges_loses_little(name, psf, sigma):
@@ -137,6 +159,13 @@ def test_the_units_do_not_matter(blurred, scale):
     )
     np.testing.assert_allclose(moved.image / scale - 1e5, plain.image, atol=0.01)
     assert "tv penalty, floor at 10" in repr(pickle.loads(pickle.dumps(plain)))
+
+
+@pytest.mark.parametrize("options", [{"alpha": 1e40}, {"sigma": 1e30}, {"alpha": 0}, {"sigma": 0}])
+@pytest.mark.parametrize("contrast", [0, 1])
+def test_extreme_options_give_a_finite_picture(blurred, options, contrast):
+    image = contrast * np.dstack([blurred.image, blurred.image[::-1], -blurred.image])
+    assert np.isfinite(ar.restore(image, blurred.psf, penalty="tv", **options).image).all()
 
 
 def test_a_constant_image_is_only_raised_to_its_floor():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -14,11 +14,12 @@ from asymreg.images.psfs import Psf
 from asymreg.language.filters import TIKHONOV
 from asymreg.language.quantities import NamedRules
 from asymreg.language.rules import Rule
-from asymreg.numeric.automatic.rule import Diagnosis, diagnose
+from asymreg.numeric.automatic.rule import LEAST, MOST, Diagnosis, diagnose
 from asymreg.numeric.boundaries.boundaries import BOUNDARIES, Observation
 from asymreg.numeric.boundaries.boxes import box_sides, spread_sample
 from asymreg.numeric.boundaries.completion import frame_of
 from asymreg.numeric.boundaries.inpainting import inpaint
+from asymreg.numeric.deblur.colour import can_be_mixed, scenes_by_components
 from asymreg.numeric.deblur.frames import as_frame, channels_first
 from asymreg.numeric.deblur.propagation import LinearFilter
 from asymreg.numeric.deblur.result import Restoration
@@ -204,8 +205,7 @@ class Deblurring:
         damage = self.damage if screen or label == "auto" else None
         problem = self._undamaged or self if damage else self
         if self.keeps_edges or self._floor is not None:
-            sigma = _require(self.sigma) if self.keeps_edges else None
-            image, notes = problem._solve_nonlinear(alpha, sigma)
+            image, notes = self._solve_nonlinear(problem, alpha)
         else:
             image, notes = problem.solve(linear.smoother)
             notes += self._notes_on_noise(label, alpha, image) if search else ()
@@ -257,10 +257,24 @@ class Deblurring:
         return self._assemble(self.analysis.restorer(smoother))
 
     @one_blas_thread()
-    def _solve_nonlinear(self, alpha: float, sigma: float | None) -> tuple[Array, tuple[str, ...]]:
-        grid = self.analysis.grid(smoother_for(alpha))
-        solver = NonlinearSolver(self.observation, self.boundary, grid, alpha, sigma)
-        return self._assemble((scene, True) for scene in solver.scenes(self.floors))
+    def _solve_nonlinear(self, problem: Deblurring, alpha: float) -> tuple[Array, tuple[str, ...]]:
+        """`problem` is this one, with or without its damage."""
+        observation, boundary = problem.observation, self.boundary
+        sigma = _require(self.sigma) if self.keeps_edges else None
+        scenes: Iterable[Array]
+        # A floor binds each channel apart. An α at the end of its range is no unit for others.
+        if (
+            self._floor is None
+            and can_be_mixed(observation)
+            and LEAST < self.diagnosis.alpha < MOST
+        ):
+            factor = alpha / self.diagnosis.alpha
+            scenes = scenes_by_components(observation, boundary, factor, self.spectrum.sigma)
+        else:
+            grid = problem.analysis.grid(smoother_for(alpha))
+            solver = NonlinearSolver(observation, boundary, grid, alpha, sigma)
+            scenes = solver.scenes(problem.floors)
+        return self._assemble((scene, True) for scene in scenes)
 
     def _assemble(self, restored: Iterator[tuple[Array, bool]]) -> tuple[Array, tuple[str, ...]]:
         frame = self.frame

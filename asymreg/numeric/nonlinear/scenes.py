@@ -62,7 +62,8 @@ class NonlinearSolver:
         )
         self.grid = self.observation.shape if boundary == "reflect" else grid
         # With next to no smoothing, single precision's rounding would be amplified until it showed.
-        real = np.float32 if alpha > 1e-7 else np.float64
+        # With a vast amount, it would overflow.
+        real = np.float32 if 1e-7 < alpha < 1e13 else np.float64
         eigenvalues = Eigenvalues(observation.psf, observation.penalty, self.grid)
         self.h, self.m2 = eigenvalues.blur(slice(None), real)
         self.c2 = eigenvalues.roughness(slice(None), real)
@@ -111,7 +112,7 @@ class NonlinearSolver:
         # The shrinkage knows nothing of a floor, and would undo what that has gained.
         if floor is not None:
             return scene
-        scene = self._with_texture(scene, splitting.descent(), self.sigma / unit)
+        scene = self._with_texture(scene, splitting.descent(), min(self.sigma / unit, 1))
         scene += (1 - trust(linear[self.frame], scene[self.frame])) * (linear - scene)
         return scene
 

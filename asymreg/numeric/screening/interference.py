@@ -48,7 +48,9 @@ def interference(data: Array, waves: Waves) -> tuple[Array, str] | None:
     slopes = power * band.c2
     enough = LEAST_SHARE * slopes.sum()
     most = m2.max()  # A blur as wide as the picture weakens even its slowest waves.
-    steepness = slopes / ((m2 / most + STOPPED) * slopes[m2 > CLEAR * most].max() + TINY)
+    if not (steepest := slopes[m2 > CLEAR * most].max()):
+        return None
+    steepness = slopes / ((m2 / most + STOPPED) * steepest + TINY)
     # Most pictures are cleared here, by the median, which is quicker to find than the usual power.
     steepness *= (steepness > 2) & (power > LOUD * np.median(spread_sample(power)))
     if slopes[steepness > 0].sum() <= enough:

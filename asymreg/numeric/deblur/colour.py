@@ -1,0 +1,59 @@
+"""Keeping edges in a colour picture, by way of the principal components of its channels.
+
+A photograph's channels share most of their detail. Their first component then has all of that
+beside the noise of one channel, and the others, which have little but noise, can be smoothed more.
+
+>>> grey = np.arange(12.0).reshape(3, 4)
+>>> abs(principal_axes(np.stack([3 * grey, 4 * grey]))[-1])
+array([0.6, 0.8])
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asymreg.numeric.automatic.rule import diagnose
+from asymreg.numeric.boundaries.boundaries import BOUNDARIES, Observation
+from asymreg.numeric.boundaries.boxes import spread_sample
+from asymreg.numeric.nonlinear.scenes import NonlinearSolver
+from asymreg.numeric.operators.fourier import smoother_for
+from asymreg.progress import track
+from asymreg.spectrum import Array
+
+
+def can_be_mixed(observation: Observation) -> bool:
+    """Whether there are several channels, which have the same gaps."""
+    missing = observation.missing
+    return len(observation.channels) > 1 and (
+        missing is None or bool((missing == missing[0]).all())
+    )
+
+
+def principal_axes(channels: Array) -> Array:
+    """Orthonormal rows, along which the channels' slopes are uncorrelated."""
+    slopes = np.array([_sample_of_differences(channel) for channel in channels], float)
+    slopes /= abs(slopes).max() or 1
+    return np.asarray(np.linalg.eigh(slopes @ slopes.T).eigenvectors.T)
+
+
+def scenes_by_components(
+    observation: Observation, boundary: str, factor: float, sigma: float | None
+) -> Array:
+    """Each component is restored at `factor` times the α that `auto` gives it."""
+    axes = principal_axes(observation.channels)
+    components = np.tensordot(axes, observation.channels, 1)
+    missing = None if observation.missing is None else observation.missing[:1]
+    for component in track(components, "Restoring components", len(components)):
+        if np.ptp(component):
+            part = replace(observation, channels=component[None], missing=missing, truth=None)
+            analysis = BOUNDARIES[boundary](part)
+            found = diagnose(part, boundary, analysis)
+            grid = analysis.grid(smoother_for(alpha := factor * found.alpha))
+            noise = found.sigma if sigma is None else sigma
+            solver = NonlinearSolver(part, boundary, grid, alpha, noise)
+            component[...] = next(solver.scenes([None]))
+    return np.tensordot(axes.T, components, 1)
+
+
+def _sample_of_differences(channel: Array) -> Array:
+    return np.hstack([spread_sample(np.diff(channel, axis=k)) for k in range(channel.ndim)])
