@@ -237,7 +237,10 @@ def floor(folder: Path) -> None:
         ar.images.read(folder / f"bars_{k}.tif") for k in ("blurred", "psf", "truth")
     )
     stacks = [stack, *(ar.restore(stack, psf, floor=level).image for level in (None, 0))]
-    race = [_race(stack, psf, truth, boundary) for boundary in ("free", "periodic")]
+    race = [
+        _race(stack, psf, truth, *each)
+        for each in product(("free", "periodic"), ("flat", "the data"))
+    ]
     psf, sky = ar.images.psf("gaussian:1.5"), np.full((200, 200), 100.0)
     sky[40::40, 20::40] += 2.7 * 5 / psf.max()
     sky[60:150:40, 40:170:40] += 1000 / psf.max()
@@ -251,19 +254,21 @@ def floor(folder: Path) -> None:
         ],
     ]
     show(["Case", "Input", "Linear", "With a floor"], rows)
-    show(["Boundary", "floor, seconds", "Richardson–Lucy, steps", "seconds"], race)
+    show(["Boundary", "floor, seconds", "Richardson–Lucy from", "steps", "seconds"], race)
 
 
-def _race(stack: np.ndarray, psf: np.ndarray, truth: np.ndarray, boundary: str) -> list[object]:
+def _race(
+    stack: np.ndarray, psf: np.ndarray, truth: np.ndarray, boundary: str, start: str
+) -> list[object]:
     """The floor's time, and what Richardson–Lucy takes to reach a correlation of 0.65."""
-    run = partial(richardson_lucy, stack, psf, boundary)
+    run = partial(richardson_lucy, stack, psf, boundary, start)
     correlations = (np.corrcoef(scene.ravel(), truth.ravel())[0, 1] for scene in run())
     steps = next(step for step, value in enumerate(correlations, 1) if value >= 0.65)
     peer = Peer("Richardson–Lucy", lambda: list(islice(run(), steps - 1, steps)))
     ours, theirs = measure(
         Case("floor", partial(ar.restore, stack, psf, floor=0, boundary=boundary), [peer])
     )
-    return [boundary, ours, steps, theirs]
+    return [boundary, ours, start, steps, theirs]
 
 
 def subjects() -> dict[str, list[np.ndarray]]:

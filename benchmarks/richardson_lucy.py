@@ -6,10 +6,13 @@ import numpy as np
 from scipy import fft
 
 
-def richardson_lucy(image: np.ndarray, psf: np.ndarray, boundary: str) -> Iterator[np.ndarray]:
+def richardson_lucy(
+    image: np.ndarray, psf: np.ndarray, boundary: str, start: str
+) -> Iterator[np.ndarray]:
     """The scene after each step, in single precision.
 
-    With a free boundary the scene lies on a grid twice as long, and only the frame has data.
+    With a free boundary the scene lies on a grid twice as long, and only the frame has data. The
+    start is "flat" or "the data".
     """
     grid = tuple(side * (2 if boundary == "free" else 1) for side in image.shape)
     frame, kernel = tuple(map(slice, image.shape)), np.zeros(grid, np.float32)
@@ -22,6 +25,10 @@ def richardson_lucy(image: np.ndarray, psf: np.ndarray, boundary: str) -> Iterat
 
     coverage = spread(np.ones(image.shape)).clip(1e-3)
     scene = np.full(grid, image.mean(), np.float32)
+    if start != "flat":
+        margins = np.subtract(grid, image.shape) // 2
+        around = np.pad(image + 1e-3, np.column_stack([margins] * 2), "edge")
+        scene[...] = np.roll(around, -margins, range(image.ndim))
     while True:
         expected = fft.irfftn(blur * fft.rfftn(scene), grid)[frame]
         scene *= spread(image / expected.clip(1e-6)).clip(0) / coverage

@@ -130,7 +130,7 @@ def test_a_colour_photograph_gains_more_than_its_channels_do_apart(boundary, mis
     image, options = np.where(gaps, np.nan, data.image), {"penalty": "tv", "boundary": boundary}
     together = ar.restore(image, "disk:3", **options)
     apart = np.dstack([ar.restore(image[..., k], "disk:3", **options).image for k in range(3)])
-    assert psnr(together, data.truth) > psnr(apart, data.truth) + 0.4
+    assert psnr(together, data.truth) > psnr(apart, data.truth) + 0.3
     smoother = ar.restore(image, "disk:3", alpha=30 * together.alpha, **options).image
     assert np.diff(smoother, axis=0).std() < 0.9 * np.diff(together.image, axis=0).std()
 

@@ -20,6 +20,9 @@ from asymreg.numeric.operators.fourier import smoother_for
 from asymreg.progress import track
 from asymreg.spectrum import Array
 
+LEAST_SHARE = 0.4
+"""Of α, in any component. Less gains little, and would trust noise or a wrong PSF too far."""
+
 
 def can_be_mixed(observation: Observation) -> bool:
     """Whether there are several channels, which have the same gaps."""
@@ -37,9 +40,9 @@ def principal_axes(channels: Array) -> Array:
 
 
 def scenes_by_components(
-    observation: Observation, boundary: str, factor: float, sigma: float | None
+    observation: Observation, boundary: str, alpha: float, automatic: float, sigma: float | None
 ) -> Array:
-    """Each component is restored at `factor` times the α that `auto` gives it."""
+    """Each component's α is to the one that `auto` gives it as `alpha` is to `automatic`."""
     axes = principal_axes(observation.channels)
     components = np.tensordot(axes, observation.channels, 1)
     missing = None if observation.missing is None else observation.missing[:1]
@@ -48,9 +51,10 @@ def scenes_by_components(
             part = replace(observation, channels=component[None], missing=missing, truth=None)
             analysis = BOUNDARIES[boundary](part)
             found = diagnose(part, boundary, analysis)
-            grid = analysis.grid(smoother_for(alpha := factor * found.alpha))
+            own = alpha * max(found.alpha / automatic, LEAST_SHARE)
+            grid = analysis.grid(smoother_for(own))
             noise = found.sigma if sigma is None else sigma
-            solver = NonlinearSolver(part, boundary, grid, alpha, noise)
+            solver = NonlinearSolver(part, boundary, grid, own, noise)
             component[...] = next(solver.scenes([None]))
     return np.tensordot(axes.T, components, 1)
 

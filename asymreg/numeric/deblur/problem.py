@@ -268,8 +268,8 @@ class Deblurring:
             and can_be_mixed(observation)
             and LEAST < self.diagnosis.alpha < MOST
         ):
-            factor = alpha / self.diagnosis.alpha
-            scenes = scenes_by_components(observation, boundary, factor, self.spectrum.sigma)
+            automatic, given = self.diagnosis.alpha, self.spectrum.sigma
+            scenes = scenes_by_components(observation, boundary, alpha, automatic, given)
         else:
             grid = problem.analysis.grid(smoother_for(alpha))
             solver = NonlinearSolver(observation, boundary, grid, alpha, sigma)
