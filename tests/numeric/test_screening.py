@@ -140,6 +140,30 @@ def test_black_bars_do_no_harm_under_a_real_camera_shake(shared_data, photograph
     assert psnr(ar.restore(image, psf), truth, 255) > psnr(image, truth, 255)
 
 
+@pytest.fixture
+def wide_field(shared_data):
+    return [ar.images.read(shared_data / f"microscopy/bars_{k}.tif") for k in ("blurred", "psf")]
+
+
+@pytest.mark.parametrize("photons", [20, 200, 2000, 20000])
+@pytest.mark.parametrize("subject", ["bars", "beads"])
+def test_a_wide_field_stack_with_shot_noise_has_no_damage(wide_field, subject, photons):
+    (image, psf), rng = wide_field, np.random.default_rng(0)
+    if subject == "beads":
+        beads = ndimage.gaussian_filter(1.0 * (rng.random(image.shape) < 2e-4), 0.8)
+        image = degrade(beads, psf, boundary="periodic").image.clip(0)
+    assert not ar.Deblurring(rng.poisson(photons * image / image.max() + 5), psf).damage
+
+
+def test_bright_hot_pixels_in_a_wide_field_stack_have_little_say_in_alpha(wide_field):
+    (image, psf), rng = wide_field, np.random.default_rng(0)
+    image = rng.poisson(image / 100)
+    spiked = image + 30 * image.max() * (rng.random(image.shape) < 1e-4)
+    clean, screened = (ar.Deblurring(each, psf).diagnosis.alpha for each in (image, spiked))
+    unscreened = ar.restore(spiked, psf, boundary="periodic", screen=False).alpha
+    assert screened < 10 * clean < unscreened / 10
+
+
 def test_a_brick_wall_is_not_hum():
     blurred = degrade(data.brick()[:256, :256] * 1.0, "motion:15,0", 1, boundary="free", rng=0)
     assert not ar.restore(blurred.image, "motion:15,0").damage

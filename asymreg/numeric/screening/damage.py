@@ -83,7 +83,7 @@ def _damage_in(channel: Array, waves: Waves) -> Damage:
         take_out(part - np.median(part), "sharp features")
     if "sharp features" in kinds:
         pixels = with_flat_insides(channel.astype(float, copy=False), pixels)
-    for _ in range(PASSES):
+    for _ in range(0 if band.is_hazy else PASSES):
         if not (found := interference(data, waves)):
             break
         take_out(*found)

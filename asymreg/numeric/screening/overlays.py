@@ -58,6 +58,8 @@ def sharp_pixels(data: Array, band: StopBand) -> Array | None:
     if not (steps & (loudness > LOUD)).any():
         return None
     loudness = local_mean(local_mean(loudness))
+    if band.is_hazy:  # The shot noise of what is in focus makes steps too.
+        steps &= loudness > RANGE * LOUD
     if not (loud := steps & (loudness > LOUD)).any() or not (slopes.stopped > least)[loud].any():
         return None
     # Steps are grouped in two ways. The first parts damage from the scene's edges that it touches.
@@ -84,6 +86,10 @@ def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
         return np.full(features.count, np.inf)
     margins = np.minimum(loudness, sharpness * slopes.ringing(features) ** 4)
     as_stars = slopes.likeness_to_stars(features) / STARLIKE
+    if (
+        slopes.band.is_hazy
+    ):  # Only a speck can then be told from the scene, and it is more starlike.
+        as_stars = np.where(features.sums(features.outliers) < TILE**2, as_stars / DOUBT, np.inf)
     return np.asarray(np.maximum(1 / margins.clip(1 / DOUBT), as_stars))
 
 

@@ -33,7 +33,7 @@ class Slopes:
 
     def __init__(self, data: Array, band: StopBand) -> None:
         self.data, self.band = data, band
-        self._reach = max(*band.widths, 3)  # `power` reaches three pixels under any PSF.
+        self._reach = max(*band.psf.shape, 3)  # `power` reaches three pixels under any PSF.
 
     @cached_property
     def power(self) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 from asymreg.numeric.boundaries.completion import frame_of, padded_grid
 from asymreg.numeric.operators.eigenvalues import Eigenvalues
 from asymreg.numeric.operators.penalties import Penalty
-from asymreg.numeric.operators.transfer import Shape
+from asymreg.numeric.operators.transfer import FAINT, Shape
 from asymreg.spectrum import Array
 
 STOPPED = 3e-4
@@ -29,8 +29,8 @@ class StopBand:
 
     def __init__(self, psf: Array, shape: Shape) -> None:
         # A PSF that is saved at the picture's size is faint far out, and needs no pad to match.
-        self.widths = tuple(map(int, np.minimum(psf.shape, np.floor_divide(shape, 4) + 1)))
-        self.frame, self.grid = frame_of(shape), padded_grid(shape, self.widths)
+        widths = tuple(map(int, np.minimum(psf.shape, np.floor_divide(shape, 4) + 1)))
+        self.psf, self.frame, self.grid = psf, frame_of(shape), padded_grid(shape, widths)
         eigenvalues = Eigenvalues(psf, Penalty("gradient"), self.grid)
         self.h, self.m2 = eigenvalues.blur(slice(None), np.float32)
         self.c2 = eigenvalues.roughness(slice(None), np.float32)
@@ -39,6 +39,14 @@ class StopBand:
     def m2_of_point(self) -> float:
         """The mean of m2, weighted by the power of a blurred point's slopes."""
         return float(np.average(self.m2, weights=self.m2 * self.c2))
+
+    @property
+    def is_hazy(self) -> bool:
+        """Whether a point keeps a faint, sharp core in a wide haze, as in a wide-field microscope.
+
+        A scene's own detail then lies where m2 is small, and looks much as damage does.
+        """
+        return self.m2_of_point < FAINT**2
 
     def weights(self, level: float) -> Array:
         """(level/(m2 + level))², scaled to a mean of 1."""
