@@ -164,6 +164,15 @@ def test_bright_hot_pixels_in_a_wide_field_stack_have_little_say_in_alpha(wide_f
     assert screened < 10 * clean < unscreened / 10
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("shape", "background"), [((2000,), 5), ((2000,), 0), ((40, 80, 80), 0)])
+def test_the_shot_noise_of_bright_objects_is_not_damage(shape, background, seed):
+    rng, psf = np.random.default_rng(seed), ar.images.psf("gaussian:2", ndim=len(shape))
+    field = ndimage.gaussian_filter(rng.standard_normal(shape), 5)
+    light = degrade(200.0 * (field > field.std()), psf, boundary="free").image.clip(0)
+    assert not ar.Deblurring(rng.poisson(light + background), psf).damage
+
+
 def test_a_brick_wall_is_not_hum():
     blurred = degrade(data.brick()[:256, :256] * 1.0, "motion:15,0", 1, boundary="free", rng=0)
     assert not ar.restore(blurred.image, "motion:15,0").damage

@@ -50,6 +50,8 @@ def sharp_pixels(data: Array, band: StopBand) -> Array | None:
     """Where the frame of a padded grid is sharp, with a margin; None if nowhere."""
     slopes = Slopes(data, band)
     loudness = slopes.abruptness / _usual(slopes.abruptness, data[band.frame])
+    if data.ndim == 1:  # A signal's local means are of so few values that they scatter more.
+        loudness /= STEEP
     # Each test clears many pictures, and spares them the next.
     if loudness.max() <= LOUD:
         return None
@@ -128,12 +130,16 @@ def _usual(values: Array, picture: Array) -> Array:
     usual = sample[..., sample.shape[-1] // 4]
     # A clipped area has no noise, and must not make all else look loud.
     typical = np.median(usual[usual > 0]) if usual.any() else sample.mean() or 1
+    black = grey = picture.min()
+    # Nor has a background in which no photon was counted.
+    if (is_lit := (levels := spread_sample(picture)) > black).any():
+        grey = np.median(levels[is_lit])
+        typical = max(typical, np.quantile(abs(spread_sample(values)[is_lit]), 1 / 4))
     usual = usual.clip(typical)
     for axis, size in enumerate(values.shape):
         neighbours = np.arange(-(-size // TILE)) + np.array([[-1], [0], [1]])
         loudest = usual.take(neighbours, axis, mode="clip").max(axis)
         usual = loudest.take(np.arange(size) // TILE, axis)
-    black, grey = picture.min(), np.median(spread_sample(picture))
     # The bounds are worked out in place, as fresh memory is slow.
     bound = np.maximum(picture, grey)
     bound -= grey
