@@ -135,6 +135,12 @@ def test_a_colour_photograph_gains_more_than_its_channels_do_apart(boundary, mis
     assert np.diff(smoother, axis=0).std() < 0.9 * np.diff(together.image, axis=0).std()
 
 
+def test_a_colour_picture_of_bytes_gives_what_its_floats_do():
+    image = degrade(chelsea()[:120, :150] * 1.0, "disk:3", 2, rng=0).image.clip(0).astype(np.uint8)
+    results = (ar.restore(each, "disk:3", penalty="tv").image for each in (image, image * 1.0))
+    np.testing.assert_allclose(*results, atol=1e-3)
+
+
 def test_a_grey_picture_in_three_channels_stays_grey_and_a_blank_channel_blank(blurred):
     image = np.dstack([blurred.image] * 3 + [np.full_like(blurred.image, 255)])
     result = ar.restore(image, blurred.psf, penalty="tv").image

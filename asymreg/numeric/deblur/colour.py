@@ -34,7 +34,7 @@ def can_be_mixed(observation: Observation) -> bool:
 
 def principal_axes(channels: Array) -> Array:
     """Orthonormal rows, along which the channels' slopes are uncorrelated."""
-    slopes = np.array([_sample_of_differences(channel) for channel in channels], float)
+    slopes = np.array([_sample_of_differences(channel) for channel in channels])
     slopes /= abs(slopes).max() or 1
     return np.asarray(np.linalg.eigh(slopes @ slopes.T).eigenvectors.T)
 
@@ -60,4 +60,5 @@ def scenes_by_components(
 
 
 def _sample_of_differences(channel: Array) -> Array:
+    channel = channel.astype(float, copy=False)  # Those of unsigned integers would wrap round.
     return np.hstack([spread_sample(np.diff(channel, axis=k)) for k in range(channel.ndim)])

@@ -88,9 +88,8 @@ def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
         return np.full(features.count, np.inf)
     margins = np.minimum(loudness, sharpness * slopes.ringing(features) ** 4)
     as_stars = slopes.likeness_to_stars(features) / STARLIKE
-    if (
-        slopes.band.is_hazy
-    ):  # Only a speck can then be told from the scene, and it is more starlike.
+    # In a haze only a speck can be told from the scene, and it is more like a star than usual.
+    if slopes.band.is_hazy:
         as_stars = np.where(features.sums(features.outliers) < TILE**2, as_stars / DOUBT, np.inf)
     return np.asarray(np.maximum(1 / margins.clip(1 / DOUBT), as_stars))
 
@@ -117,6 +116,11 @@ def with_flat_insides(picture: Array, edges: Array) -> Array:
     return np.asarray(edges | dilated(ndimage.binary_propagation(edges & is_flat, mask=is_flat)))
 
 
+def _lower_quartile(values: Array) -> Array:
+    """Along the last axis."""
+    return np.sort(values)[..., values.shape[-1] // 4]
+
+
 def _usual(values: Array, picture: Array) -> Array:
     """The lower quartile of the magnitudes in each pixel's tile, or in the loudest next to it.
 
@@ -126,15 +130,14 @@ def _usual(values: Array, picture: Array) -> Array:
     sides = [min(size, TILE) for size in values.shape]
     tiles = sliding_window_view(values, sides)[tuple(slice(None, None, side) for side in sides)]
     sample = abs(tiles[(...,) + (slice(None, None, 3),) * values.ndim])
-    sample = np.sort(sample.reshape(*tiles.shape[: values.ndim], -1))
-    usual = sample[..., sample.shape[-1] // 4]
+    usual = _lower_quartile(sample.reshape(*tiles.shape[: values.ndim], -1))
     # A clipped area has no noise, and must not make all else look loud.
     typical = np.median(usual[usual > 0]) if usual.any() else sample.mean() or 1
     black = grey = picture.min()
     # Nor has a background in which no photon was counted.
     if (is_lit := (levels := spread_sample(picture)) > black).any():
         grey = np.median(levels[is_lit])
-        typical = max(typical, np.quantile(abs(spread_sample(values)[is_lit]), 1 / 4))
+        typical = max(typical, _lower_quartile(abs(spread_sample(values)[is_lit])))
     usual = usual.clip(typical)
     for axis, size in enumerate(values.shape):
         neighbours = np.arange(-(-size // TILE)) + np.array([[-1], [0], [1]])
