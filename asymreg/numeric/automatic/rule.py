@@ -3,7 +3,7 @@
 >>> import asymreg as ar
 >>> blurred = ar.images.degrade(ar.images.scene("PLANES"), "B2", 3, boundary="free", rng=0)
 >>> ar.Deblurring(blurred.image, "B2").diagnosis
-Diagnosis(alpha=0.0..., reason='... the noise looks white.', sigma=..., is_noise_white=True)
+Diagnosis(alpha=0.0..., reason='... the noise looks white.', sigma=...)
 """
 
 from dataclasses import dataclass, replace
@@ -41,7 +41,6 @@ class Diagnosis:
     reason: str
     sigma: float
     """The noise's standard deviation at the frequencies where the filter cuts off."""
-    is_noise_white: bool
 
 
 def diagnose(
@@ -71,7 +70,7 @@ def diagnose(
     if filter != TIKHONOV:
         alpha = _least_error(replace(spectra, filter=filter), odds, model.tiles.sparsity)
     sigma = float(np.sqrt(variance))
-    return Diagnosis(alpha, reason, sigma, explanation.is_white)
+    return Diagnosis(alpha, reason, sigma)
 
 
 def _reason(likeliest: Explanation, narrowing: float, *, seam: bool) -> str:

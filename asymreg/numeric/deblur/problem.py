@@ -136,9 +136,7 @@ class Deblurring:
     @one_blas_thread()
     def diagnosis(self) -> Diagnosis:
         if self.frame.is_constant:
-            return Diagnosis(
-                0.0, "The image is constant, so there is nothing to smooth.", 0.0, True
-            )
+            return Diagnosis(0.0, "The image is constant, so there is nothing to smooth.", 0.0)
         problem = self._undamaged or self
         return diagnose(
             problem.observation, self.boundary, problem.analysis, filter_of(self.spectrum)

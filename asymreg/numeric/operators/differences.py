@@ -14,7 +14,9 @@ def slabs(grid: Shape, reach: int) -> Iterator[tuple[slice, Array, slice]]:
 
     Yields the rows that a slab stands for, all the rows that it needs, and where in those they are.
     """
-    for rows in blocks((grid[0], min(2 * prod(grid[1:]), BLOCK // (4 * reach)))):
+    # A slab is half a block, but never so thin that its extra rows are over half of its own.
+    row_size = min(2 * prod(grid[1:]), BLOCK // (4 * reach))
+    for rows in blocks((grid[0], row_size)):
         extra = reach if rows.stop - rows.start < grid[0] else 0
         needed = np.arange(rows.start - extra, rows.stop + extra) % grid[0]
         yield rows, needed, slice(extra, len(needed) - extra)
