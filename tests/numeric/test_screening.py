@@ -224,6 +224,30 @@ def test_damage_that_resampling_has_softened_does_no_harm(photograph, kind, psf)
     assert psnr(ar.restore(image, psf), truth, 255) > psnr(image, truth, 255)
 
 
+@pytest.mark.parametrize("psf", ["gaussian:0.85", "gaussian:1", "gaussian:1.2"])
+@pytest.mark.parametrize("kind", [damage.date_stamp, damage.crosshair, damage.timecode])
+def test_a_softened_caption_does_no_harm_under_a_blur_of_about_a_pixel(kind, psf):
+    image, truth, undamaged = spoilt(data.moon() * 1.0, kind, psf)
+    change = ndimage.gaussian_filter(image - undamaged, 0.6) - (image - undamaged)
+    image, truth = image + change, truth + change
+    assert psnr(ar.restore(image, psf), truth, 255) > psnr(image, truth, 255) - 0.2
+
+
+@pytest.mark.parametrize("psf", ["gaussian:1", "disk:3", "motion:9,30"])
+def test_an_object_in_a_wide_empty_field_is_not_damage(photograph, psf):
+    scene = np.pad(photograph[100:200, 200:300], 300, constant_values=20)
+    assert not ar.Deblurring(degrade(scene, psf, 1, boundary="free", rng=0).image, psf).damage
+
+
+@pytest.mark.parametrize("psf", ["gaussian:0.9", "disk:4"])
+def test_thousands_of_hot_pixels_in_a_large_picture_are_found(photograph, psf):
+    rng = np.random.default_rng(0)
+    scene = np.pad(photograph / 2, (0, 700), "symmetric")
+    image = degrade(scene, psf, 1, boundary="free", rng=rng).image
+    image[(is_hot := rng.random(image.shape) < 3e-3)] = 255
+    assert ar.Deblurring(image, psf).damage.pixels[0][is_hot].mean() > 0.99
+
+
 @pytest.mark.parametrize("psf", ["gaussian:0.85", "gaussian:1"])
 def test_a_scratch_is_parted_from_the_crisp_edges_that_it_crosses(psf):
     clean, truth = blurred_crop(data.astronaut().mean(axis=2), psf)

@@ -1,7 +1,7 @@
 """Robust restoration: g = Hf + noise + d, where the damage d is what the blur cannot have produced.
 
-d is sought in the picture by `overlays`, and in its spectrum by `interference`, in the same way:
+d is sought in the picture by `sharpness`, and in its spectrum by `interference`, in the same way:
 outliers that touch make `features`, and a feature is damage if it has power where the blur leaves
-little. `slopes` and `periodogram` have the measures. g − d is restored, and d is then added back as
-it came.
+little. `slopes`, `trial` and `periodogram` have the measures. g − d is restored, and d is then
+added back as it came.
 """

@@ -9,6 +9,7 @@
 """
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -16,15 +17,11 @@ from asymreg.numeric.boundaries.boundaries import Observation
 from asymreg.numeric.boundaries.completion import bridge_pad
 from asymreg.numeric.operators.precision import centre_and_unit, standardise
 from asymreg.numeric.screening.interference import interference
-from asymreg.numeric.screening.overlays import (
-    TILE,
-    overlay,
-    plateau,
-    sharp_pixels,
-    with_flat_insides,
-)
+from asymreg.numeric.screening.overlays import overlay, plateau, with_flat_insides
 from asymreg.numeric.screening.periodogram import Waves
+from asymreg.numeric.screening.sharpness import sharp_pixels
 from asymreg.numeric.screening.stop_band import StopBand
+from asymreg.numeric.screening.usual import TILE
 from asymreg.spectrum import Array
 
 PASSES = 2
@@ -72,10 +69,14 @@ def _damage_in(channel: Array, waves: Waves) -> Damage:
 
     if (pixels := plateau(channel, channel.max())).any():
         kinds.append("clipped highlights")
-    for _ in range(PASSES):
+    for hidden, is_faint in islice(sharp_pixels(data, band), PASSES):
         # A picture that is sharp in most places has the wrong PSF, which the rule allows for.
-        if (hidden := sharp_pixels(data, band)) is None or hidden.mean() > 3 / 4:
+        if hidden.mean() > 3 / 4:
             break
+        # The boldest stripes of banding pass for faint features, but are better taken out with it.
+        if is_faint and (found := interference(data, waves)):
+            take_out(*found)
+            continue
         pixels |= hidden
         on_grid = np.empty(band.grid)
         on_grid[frame] = hidden

@@ -29,6 +29,11 @@ class Features:
         np.maximum.at(peaks, self._members, values[self.outliers])
         return peaks
 
+    def ranges(self, values: Array) -> tuple[Array, Array]:
+        """The least and the greatest values."""
+        least, most = values.min(), values.max()
+        return most - self.peaks(most - values), least + self.peaks(values - least)
+
     def paint(self, values: Array) -> Array:
         """An array that holds each component's value where that lies, and 0 elsewhere."""
         painted = np.zeros(self.outliers.shape, values.dtype)

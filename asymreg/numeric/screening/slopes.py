@@ -7,8 +7,8 @@
 >>> features = Features(np.convolve(slopes.power, np.ones(3), "same") > 0)
 >>> slopes.likeness_to_stars(features).round(1)
 array([1. , 0.2])
->>> slopes.stopped_shares(features).round(1)
-array([0.5, 1.4])
+>>> slopes.shares(features, slopes.weak).round(1)
+array([0.3, 1.4])
 """
 
 from functools import cached_property
@@ -19,13 +19,13 @@ from asymreg.numeric.boundaries.completion import lines_to_pad
 from asymreg.numeric.operators.differences import difference, local_mean
 from asymreg.numeric.operators.fourier import convolve
 from asymreg.numeric.screening.features import Features
-from asymreg.numeric.screening.stop_band import StopBand
+from asymreg.numeric.screening.stop_band import STOPPED, StopBand
+from asymreg.numeric.screening.trial import Trial
 from asymreg.spectrum import Array
 
-WEAK, UNDONE = 1 / 8, 1 / 32
-"""Shares of the mean m2 in a blurred point's slopes. The blur is weak under the first, and the
-trial restoration undoes it down to the second. A band that hugged the zeros of m2 would hold little
-of a straight edge, or of one that has been resampled."""
+WEAK = 1 / 16
+"""The blur is weak under this share of the mean m2 in a blurred point's slopes. A band that hugged
+the zeros of m2 would hold little of a straight edge, or of one that has been resampled."""
 
 
 class Slopes:
@@ -46,29 +46,22 @@ class Slopes:
         return self._part_in(self.data - local_mean(self.data))
 
     @cached_property
-    def stopped(self) -> Array:
+    def weak(self) -> Array:
         """The part which lies where the blur is weak, scaled to be about all for a hot pixel."""
-        band = self.band
-        data = _continued(self.data, band.frame)
-        return self._part_in(convolve(data, band.weights(WEAK * band.m2_of_point)))
+        return self._part_under(WEAK * self.band.m2_of_point)
 
-    def stopped_shares(self, features: Features) -> Array:
-        return np.asarray(features.sums(self.stopped).clip(0) / features.sums(self.power))
+    @cached_property
+    def stopped(self) -> Array:
+        """The same, where the blur passes next to nothing."""
+        return self._part_under(STOPPED)
+
+    def shares(self, features: Features, part: Array) -> Array:
+        """How much of each feature's power a part is."""
+        return np.asarray(features.sums(part).clip(0) / features.sums(self.power))
 
     def heights(self, features: Features) -> Array:
         """Each feature's steepest slope, over the picture's range."""
         return np.asarray(np.sqrt(features.peaks(self.power)) / np.ptp(self.data[self.band.frame]))
-
-    def ringing(self, features: Features) -> Array:
-        """Over how many times the area the slopes round each feature lie, once it is deblurred.
-
-        That area is (Σ|∇g|)²/Σ|∇g|². A blurred edge narrows, and a sharp one breaks into ripples.
-        """
-        before, after = (
-            features.sums(lengths) ** 2 / features.sums(squares)
-            for lengths, squares in self._before_and_after
-        )
-        return np.asarray(after / before)
 
     def likeness_to_stars(self, features: Features) -> Array:
         """The slopes' power in the blurred point that best fits near each feature, over its own."""
@@ -85,17 +78,8 @@ class Slopes:
         return features.sums(local_mean(is_flat.astype(np.float32))) > 0
 
     @cached_property
-    def _before_and_after(self) -> list[tuple[Array, Array]]:
-        """The means of |∇g| and |∇g|² within the PSF's reach, and those of a trial restoration."""
-        from scipy.ndimage import uniform_filter
-
-        def nearby(values: Array) -> Array:
-            return np.asarray(uniform_filter(values, self._reach, mode="wrap")[band.frame])
-
-        band = self.band
-        restored = convolve(self.data, band.h.conj() / (band.m2 + UNDONE * band.m2_of_point))
-        powers = (_gradient_product(each, each) for each in (self.data, restored))
-        return [(nearby(np.sqrt(power)), nearby(power)) for power in powers]
+    def trial(self) -> Trial:
+        return Trial(self.data[self.band.frame], self.band.psf, self._reach + 2)
 
     @cached_property
     def _of_best_point(self) -> Array:
@@ -106,6 +90,10 @@ class Slopes:
         matched = convolve(self.data, band.h.conj() * band.c2)
         best = maximum_filter(matched, self._reach, mode="wrap")[band.frame]
         return np.asarray(best**2 / (band.m2 * band.c2).mean())
+
+    def _part_under(self, m2: float) -> Array:
+        data = _continued(self.data, self.band.frame)
+        return self._part_in(convolve(data, self.band.weights(m2)))
 
     def _part_in(self, part: Array) -> Array:
         return local_mean(_gradient_product(self.data, part))[self.band.frame]

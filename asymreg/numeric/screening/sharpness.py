@@ -1,0 +1,112 @@
+"""Finding the features of a picture that have not been through its blur.
+
+A step is a pixel whose slope is far more abrupt than is usual near it. Steps that touch are judged
+together as one feature, which is damage if it is loud, sharp and unlike a star. Its sharpness is
+
+    weak share × height^(3/2) × growth × spread² × overshoot⁴ × √(prominence/cover),
+
+where the cover is the share of all the pixels that are steps, and `slopes` and `trial` define the
+rest. No one factor is enough. JPEG's errors have a large weak share but little height. Print and
+wires have both, but their restoration neither spreads nor overshoots. Where steps are everywhere,
+they belong to the scene. The powers were fitted to simulated pictures, and rounded.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from asymreg.numeric.operators.differences import local_mean
+from asymreg.numeric.screening.features import Features
+from asymreg.numeric.screening.morphology import closed, dilated
+from asymreg.numeric.screening.slopes import Slopes
+from asymreg.numeric.screening.stop_band import StopBand
+from asymreg.numeric.screening.usual import BUSY, TILE, usual_size
+from asymreg.spectrum import Array
+
+STEEP, LOUD = 6, 9
+"""A step has so many times the usual abruptness, and a feature so many over an area of 5×5."""
+AUDIBLE = 3
+"""The least loudness of damage in the stop band, times its spread. Noise alone has about 2."""
+ABRUPT = 0.15
+"""A step's abruptness is over this share of its power. From one pixel to the next it is ⅔."""
+SHARP, WORTH_A_TRIAL = 32, 0.03
+"""The least sharpness of damage, and the least without the factors that the trial gives."""
+PROMINENT, LEAST_COVER = 1e4, 0.02
+"""Past these, more prominence and less cover count for little. Otherwise any object would be
+damage if the empty field round it were wide enough."""
+WITNESS = 10
+"""The factor by which it counts to border on a filled area."""
+STARLIKE = 0.27
+"""The most likeness to a star that damage may have. A star's shot noise and rim are sharp too."""
+DOUBT = 2
+"""Damage seldom comes alone. Beside a plain feature, others may miss each bound by this factor."""
+RANGE = 200
+"""What is so many times fainter than its feature's peak is the scene that the damage touches."""
+
+
+def sharp_pixels(data: Array, band: StopBand) -> Iterator[tuple[Array, bool]]:
+    """Where the frame of a padded grid is sharp, with a margin, and whether that is only just loud.
+
+    The caller takes each find out of `data` before it asks for the next.
+    """
+    quietest, is_damaged = 0.0, False
+    while True:
+        slopes = Slopes(data, band)
+        # Taking damage out leaves a blank area nearly blank, and that is no measure of the noise.
+        usual = usual_size(slopes.abruptness, data[band.frame])
+        loudness = slopes.abruptness / (np.maximum(usual, quietest) if is_damaged else usual)
+        if (found := _search(slopes, loudness, is_damaged=is_damaged)) is None:
+            return
+        yield found
+        quietest, is_damaged = usual.min(), True
+
+
+def _search(slopes: Slopes, loudness: Array, *, is_damaged: bool) -> tuple[Array, bool] | None:
+    # Each test clears many pictures, and spares them the next.
+    if loudness.max() <= LOUD:
+        return None
+    least = ABRUPT * slopes.power
+    steps = (loudness > STEEP) & (slopes.abruptness > least)
+    if not (steps & (loudness > LOUD)).any():
+        return None
+    loudness = local_mean(local_mean(loudness))
+    if slopes.band.is_hazy:  # The shot noise of what is in focus makes steps too.
+        steps &= loudness > DOUBT * RANGE * LOUD
+    if not (loud := steps & (loudness > LOUD)).any() or not (slopes.weak > least)[loud].any():
+        return None
+    # Steps are grouped in two ways. The first parts damage from the scene's edges that it touches.
+    # The second keeps together the sides of a frame, though some lie along a motion.
+    hidden = np.zeros_like(steps)
+    for is_sheer in (slopes.weak > least, slopes.abruptness > 2 * least):
+        features = Features(dilated(steps & is_sheer))
+        doubts = _doubts(features, slopes, peaks := features.peaks(loudness))
+        if is_damaged := is_damaged or bool((doubts < 1).any()):
+            is_of_peak = RANGE * loudness > features.paint(peaks)
+            hidden |= features.paint(doubts < DOUBT) & is_of_peak
+    if not hidden.any():
+        return None
+    # A sharp texture is steep only here and there, but is fairly loud in between.
+    hidden |= closed(hidden, TILE // 4) & dilated(loudness > BUSY)
+    return hidden, bool(loudness[hidden].max() < DOUBT * LOUD)
+
+
+def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
+    """By what factor each feature misses being loud, sharp and unlike a star; under 1 if it is."""
+    sharpness = slopes.shares(features, slopes.weak) * slopes.heights(features) ** 1.5
+    sharpness /= np.sqrt(features.outliers.mean() + LEAST_COVER)
+    sharpness[slopes.borders_on_fill(features)] *= WITNESS
+    if not ((loudness > LOUD) & (sharpness > WORTH_A_TRIAL)).any():
+        return np.full(features.count, np.inf)
+    trial = slopes.trial
+    sharpness *= trial.growth(features) * (spread := trial.spread(features)) ** 2
+    sharpness *= trial.overshoot(features) ** 4
+    # Prominence is an area, or in a stack a volume. Its root is a length.
+    sharpness *= trial.prominence(features).clip(max=PROMINENT) ** (1 / max(slopes.data.ndim, 2))
+    # The shoulders of a blurred wire are loud too, but its stop band holds little more than noise.
+    in_stop_band = loudness * slopes.shares(features, slopes.stopped) * spread
+    margins = np.minimum.reduce([loudness / LOUD, in_stop_band / AUDIBLE, sharpness / SHARP])
+    as_stars = slopes.likeness_to_stars(features) / STARLIKE
+    # In a haze only a speck can be told from the scene, and it is more like a star than usual.
+    if slopes.band.is_hazy:
+        as_stars = np.where(features.sums(features.outliers) < TILE**2, as_stars / DOUBT, np.inf)
+    return np.asarray(np.maximum(1 / margins.clip(1 / DOUBT), as_stars))
