@@ -21,6 +21,8 @@ SAMPLE = 2**13
 """About how many frequencies are read. A larger spectrum is thinned, except near its axes."""
 NARROWER = 1.15
 """H + ΔH is the transfer function of a PSF that is so many times narrower."""
+_ROUNDING = 1e-4
+"""Keeps a value that lies on the border of two cells from falling now in one, now in the other."""
 RINGS_PER_OCTAVE = 3
 LEAKAGE = 1e-6
 """Power that is under this share of the mean may be only what the taper leaks from slow waves."""
@@ -61,7 +63,7 @@ class Cells:
 def ring_of(frequency: Array) -> Array:
     """The number of each frequency's ring, from the outside in."""
     octaves = np.log2(4 * np.pi / (frequency + 1e-12), dtype=np.float32)
-    return np.asarray(RINGS_PER_OCTAVE * octaves + 1e-4, np.intp)
+    return np.asarray(RINGS_PER_OCTAVE * octaves + _ROUNDING, np.intp)
 
 
 def cells_of(observation: Observation, seamless: Analysis, with_seam: Analysis) -> Cells:
@@ -80,7 +82,7 @@ def cells_of(observation: Observation, seamless: Analysis, with_seam: Analysis) 
     change = (h if len(long_axes) > 2 else _narrower(psf, shape, waves)) - h
     m2, overlap = abs2(h), (h.conj() * change).real
 
-    level = np.log2((terms.c2 + 1e-30) / (m2 + 1e-12), dtype=np.float32) / 2 + 1e-4
+    level = np.log2((terms.c2 + 1e-30) / (m2 + 1e-12), dtype=np.float32) / 2 + _ROUNDING
     level = np.floor(level).astype(np.intp)
     # The two flanks of a zero of H are kept apart, to show which way a wrong PSF moves it.
     parts = ring_of(frequency), level - level.min(), overlap < -1e-24

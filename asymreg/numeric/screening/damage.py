@@ -26,6 +26,8 @@ from asymreg.spectrum import Array
 
 PASSES = 2
 """A bold feature hides fainter ones, until it is taken out."""
+MOST_HIDDEN = 0.75
+"""A picture that is sharp in a greater share has the wrong PSF, which the rule allows for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +72,7 @@ def _damage_in(channel: Array, waves: Waves) -> Damage:
     if (pixels := plateau(channel, channel.max())).any():
         kinds.append("clipped highlights")
     for hidden, is_faint in islice(sharp_pixels(data, band), PASSES):
-        # A picture that is sharp in most places has the wrong PSF, which the rule allows for.
-        if hidden.mean() > 3 / 4:
+        if hidden.mean() > MOST_HIDDEN:
             break
         # The boldest stripes of banding pass for faint features, but are better taken out with it.
         if is_faint and (found := interference(data, waves)):

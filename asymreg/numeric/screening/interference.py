@@ -98,7 +98,8 @@ def _is_pure(power: Array) -> bool:
 def _unevenness(power: Array) -> float:
     """The squared coefficient of variation of its sums, over quarters along every axis."""
     for axis in reversed(range(power.ndim)):  # Sums along the last are much the quickest.
-        power = np.add.reduceat(power, np.arange(4) * power.shape[axis] // 4, axis, float)
+        starts = np.linspace(0, power.shape[axis], 4, endpoint=False, dtype=int)
+        power = np.add.reduceat(power, starts, axis, float)
     return float(power.var() / power.mean() ** 2)
 
 
