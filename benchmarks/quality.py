@@ -16,6 +16,7 @@ import asymreg as ar
 from asymreg.images import SCENES, degrade, psnr, scene
 from benchmarks.damage import FAMILIAR, FRESH, OF_SENSOR, Spoiler
 from benchmarks.richardson_lucy import richardson_lucy
+from benchmarks.subjects import SUBJECTS
 from benchmarks.timing import Case, Peer, measure
 
 PHOTOGRAPHS = {
@@ -124,13 +125,18 @@ def on_photographs(study: Callable[..., None]) -> click.Command:
     return main.command()(click.argument("folder", type=FOLDER, required=False)(study))
 
 
+def random_blur(form: str, rng: np.random.Generator, stretch: float = 1) -> list[str]:
+    """A PSF of one of the forms in BLURS, and the same stretched."""
+    size, angle = np.exp(rng.uniform(*np.log(BLURS[form]))), rng.integers(12) * 15
+    return [form.format(round(size * by, 2), angle) for by in (1, stretch)]
+
+
 def random_crops(
     pictures: list[np.ndarray], rng: np.random.Generator, stretch: float = 1
 ) -> Iterator[tuple[np.ndarray, np.ndarray, str]]:
     """For each picture and form of blur: a blurred crop, its truth, and the PSF that is given."""
     for photograph, form in product(pictures, BLURS):
-        size, angle = np.exp(rng.uniform(*np.log(BLURS[form]))), rng.integers(12) * 15
-        psf, given = (form.format(round(size * by, 2), angle) for by in (1, stretch))
+        psf, given = random_blur(form, rng, stretch)
         draws = (blurred_crop(photograph, psf, rng.choice(SIDES), rng.random(2)) for _ in range(99))
         # A blank crop has nothing to restore.
         yield *next(crop for crop in draws if crop[0].std() >= 1), given
@@ -204,6 +210,26 @@ def damage(folder: Path | None, seed: int, crops: int) -> None:
 
     header = ["Damage", "`screen=False`", "default", "its worst", "0.2 dB under input"]
     show(header, map(row, FAMILIAR + FRESH))
+
+
+@main.command()
+@click.option("--seed", default=0, help="Draws the scenes, blurs and noise.")
+def lookalikes(seed: int) -> None:
+    """What the search for damage costs, in dB, on clean scenes with shot noise."""
+    rng = np.random.default_rng(seed)
+
+    def row(subject: Callable[..., np.ndarray]) -> list[object]:
+        costs = []
+        for photons, dark, form, _ in product((30, 300, 30_000), (0, 5), BLURS, range(8)):
+            case = degrade(subject(rng), random_blur(form, rng)[0], boundary="free")
+            gain = photons / case.image.max()
+            problem = ar.Deblurring(rng.poisson(gain * case.image.clip(0) + dark), case.psf)
+            truth = gain * case.truth + dark
+            ours, plain = (psnr(problem.restore(screen=s), truth, 1) for s in (True, False))
+            costs.append(plain - ours)
+        return [subject.__name__, np.mean(costs), max(costs), under(-np.array(costs), -0.2)]
+
+    show(["Scene", "cost of screening", "at worst", "over 0.2 dB"], map(row, SUBJECTS))
 
 
 def shifted_psnr(image: np.ndarray, sharp: np.ndarray) -> float:

@@ -33,7 +33,7 @@ class Slopes:
 
     def __init__(self, data: Array, band: StopBand) -> None:
         self.data, self.band = data, band
-        self._reach = max(*band.psf.shape, 3)  # `power` reaches three pixels under any PSF.
+        self._reach = max(band.psf.shape)
 
     @cached_property
     def power(self) -> Array:
@@ -79,7 +79,7 @@ class Slopes:
 
     @cached_property
     def trial(self) -> Trial:
-        return Trial(self.data[self.band.frame], self.band.psf, self._reach + 2)
+        return Trial(self.data[self.band.frame], self.band.psf, window=self._reach + 2)
 
     @cached_property
     def _of_best_point(self) -> Array:
