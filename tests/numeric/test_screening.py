@@ -5,7 +5,7 @@ from skimage import data
 
 import asymreg as ar
 from asymreg.images import degrade, psnr
-from benchmarks import damage
+from benchmarks import damage, subjects
 from benchmarks.quality import blurred_crop
 
 
@@ -171,6 +171,14 @@ def test_the_shot_noise_of_bright_objects_is_not_damage(shape, background, seed)
     field = ndimage.gaussian_filter(rng.standard_normal(shape), 5)
     light = degrade(200.0 * (field > field.std()), psf, boundary="free").image.clip(0)
     assert not ar.Deblurring(rng.poisson(light + background), psf).damage
+
+
+@pytest.mark.parametrize("psf", ["gaussian:2.5", "disk:5", "disk:7"])
+@pytest.mark.parametrize(("subject", "photons"), [(subjects.planet, 300), (subjects.cells, 30)])
+def test_few_photons_on_a_black_background_are_not_damage(subject, photons, psf):
+    rng = np.random.default_rng(0)
+    light = degrade(subject(rng), psf, boundary="free").image.clip(0)
+    assert not ar.Deblurring(rng.poisson(photons * light / light.max()), psf).damage
 
 
 def test_a_brick_wall_is_not_hum():

@@ -20,7 +20,7 @@ from asymreg.numeric.screening.features import Features
 from asymreg.numeric.screening.morphology import closed, dilated
 from asymreg.numeric.screening.slopes import Slopes
 from asymreg.numeric.screening.stop_band import StopBand
-from asymreg.numeric.screening.usual import BUSY, TILE, usual_size
+from asymreg.numeric.screening.usual import TILE, usual_size
 from asymreg.spectrum import Array
 
 STEEP, LOUD = 6, 9
@@ -83,8 +83,8 @@ def _search(slopes: Slopes, loudness: Array, *, is_damaged: bool) -> tuple[Array
             hidden |= features.paint(doubts < DOUBT) & is_of_peak
     if not hidden.any():
         return None
-    # A sharp texture is steep only here and there, but is fairly loud in between.
-    hidden |= closed(hidden, TILE // 4) & dilated(loudness > BUSY)
+    # A sharp texture is steep only here and there, but is twice as loud as usual in between.
+    hidden |= closed(hidden, TILE // 4) & dilated(loudness > 2)
     return hidden, bool(loudness[hidden].max() < DOUBT * LOUD)
 
 

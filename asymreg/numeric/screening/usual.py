@@ -12,8 +12,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from asymreg.numeric.boundaries.boxes import spread_sample
 from asymreg.spectrum import Array
 
-BUSY = 2.25
-"""Noise seldom has so many times the usual size over an area."""
+QUIETER = 1.3
+"""No place is taken to be more than so many times quieter than its brightness accounts for."""
 NOISIER = 6
 """A tile may be so many times noisier than its brightness accounts for, as JPEG's busy ones are."""
 TILE = 32
@@ -48,7 +48,7 @@ def usual_size(values: Array, picture: Array) -> Array:
     bound *= NOISIER * typical / ((grey - black) or np.inf)
     bound += NOISIER * typical
     np.minimum(usual, bound, out=usual)
-    bound /= NOISIER * BUSY
+    bound /= NOISIER * QUIETER
     return np.asarray(np.maximum(usual, bound, out=usual))
 
 
