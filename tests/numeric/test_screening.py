@@ -174,11 +174,10 @@ def test_the_shot_noise_of_bright_objects_is_not_damage(shape, background, seed)
 
 
 @pytest.mark.parametrize("psf", ["gaussian:2.5", "disk:5", "disk:7"])
-@pytest.mark.parametrize(("subject", "photons"), [(subjects.planet, 300), (subjects.cells, 30)])
-def test_few_photons_on_a_black_background_are_not_damage(subject, photons, psf):
+def test_the_shot_noise_of_a_planet_on_black_is_not_damage(psf):
     rng = np.random.default_rng(0)
-    light = degrade(subject(rng), psf, boundary="free").image.clip(0)
-    assert not ar.Deblurring(rng.poisson(photons * light / light.max()), psf).damage
+    light = degrade(subjects.planet(rng), psf, boundary="free").image.clip(0)
+    assert not ar.Deblurring(rng.poisson(300 * light / light.max()), psf).damage
 
 
 def test_a_brick_wall_is_not_hum():

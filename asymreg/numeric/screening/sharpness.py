@@ -29,8 +29,8 @@ AUDIBLE = 3
 """The least loudness of damage in the stop band, times its spread. Noise alone has about 2."""
 ABRUPT = 0.15
 """A step's abruptness is over this share of its power. From one pixel to the next it is ⅔."""
-SHARP, WORTH_A_TRIAL = 32, 0.04
-"""The least sharpness of damage, and the least without the factors that the trial gives."""
+SHARP, WORTH_A_TRIAL = 32, 3
+"""The least sharpness of damage, and the least without its growth, spread and overshoot."""
 PROMINENT, LEAST_COVER = 1e4, 0.02
 """Past these, more prominence and less cover count for little. Otherwise any object would be
 damage if the empty field round it were wide enough."""
@@ -91,19 +91,18 @@ def _search(slopes: Slopes, loudness: Array, *, is_damaged: bool) -> tuple[Array
 def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
     """By what factor each feature misses being loud, sharp and unlike a star; under 1 if it is."""
     # The edge of a filled area is like a hot pixel, though it may run where the blur is not weak.
-    is_fill = slopes.borders_on_fill(features)
-    sharpness = np.where(is_fill, 1, slopes.shares(features, slopes.weak))
+    sharpness = np.where(slopes.borders_on_fill(features), 1, slopes.shares(features, slopes.weak))
     sharpness *= slopes.heights(features) ** 1.5 / np.sqrt(features.outliers.mean() + LEAST_COVER)
-    if not (is_suspect := (loudness > LOUD) & (sharpness > WORTH_A_TRIAL)).any():
-        return np.full(features.count, np.inf)
-    # The shoulders of a blurred wire are loud too, but its stop band holds little more than noise.
-    in_stop_band = loudness * slopes.shares(features, slopes.stopped)
-    if not (is_suspect & (is_fill | (in_stop_band > 1))).any():
+    # The slopes' own prominence is a guess at the trial's, and spares most pictures its cost.
+    guess = (features.sums(slopes.power) / slopes.power.mean()).clip(max=PROMINENT)
+    if not ((loudness > LOUD) & (sharpness * np.sqrt(guess) > WORTH_A_TRIAL)).any():
         return np.full(features.count, np.inf)
     trial, spread = slopes.trial, slopes.trial.spread(features)
     sharpness *= trial.growth(features) * spread**2 * trial.overshoot(features) ** 4
     # Prominence is an area, or in a stack a volume. Its root is a length.
     sharpness *= trial.prominence(features).clip(max=PROMINENT) ** (1 / max(slopes.data.ndim, 2))
+    # The shoulders of a blurred wire are loud too, but its stop band holds little more than noise.
+    in_stop_band = loudness * slopes.shares(features, slopes.stopped)
     margins = np.min([loudness / LOUD, spread * in_stop_band / AUDIBLE, sharpness / SHARP], axis=0)
     as_stars = slopes.likeness_to_stars(features) / STARLIKE
     # In a haze only a speck can be told from the scene, and it is more like a star than usual.
