@@ -334,9 +334,10 @@ FAMILIAR = (
     *(arrow, crosshair, matrix_code, column_pattern, slanted_stripes, mosaic),
     *(timecode, perforations, dust, blooming, stitching, herringbone),
     *(signature, outlines, grey_scale, dead_rows, soft_caption),
+    *(scale_bar, torn_corner, flipped_bits),
 )
 """The kinds on which the thresholds were chosen."""
-FRESH = (scale_bar, torn_corner, flipped_bits, flicker)
+FRESH = (flicker,)
 OF_SENSOR = (
     *(hot_pixels, row_banding, hum, clipping, dead_columns, column_gains, two_hums),
     *(cosmic_rays, amplifier_offsets, interlacing, partial_banding, wide_bands, drifting_hum),
