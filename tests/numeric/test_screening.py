@@ -280,3 +280,34 @@ def test_a_step_at_the_very_edge_is_judged_though_there_is_no_blur():
     signal = np.zeros(40)
     signal[-2:] = 1
     assert np.isfinite(ar.restore(signal, [1.0]).image).all()
+
+
+def gain(image, psf, truth):
+    return psnr(ar.restore(image, psf), truth, 255) - psnr(image, truth, 255)
+
+
+def test_a_hum_that_is_no_steeper_than_the_scene_is_not_amplified():
+    clean, truth = blurred_crop(data.moon() * 1.0, "motion:16,0", 192, (0.85, 0.6))
+    image = np.random.default_rng(0).normal(clean, 0.5) + 2 * np.sin(0.3 * np.arange(192))
+    assert gain(image, "motion:16,0", truth) > 3
+
+
+@pytest.mark.parametrize("picture", [data.cell, data.moon])
+def test_the_fundamental_of_a_square_wave_goes_with_its_harmonics(picture):
+    clean, truth = blurred_crop(picture() * 1.0, "motion:16,0", 192, (0.85, 0.6))
+    bands = 3 * np.sign(np.sin(2 * np.pi * np.arange(192) / 21.2 + 1))
+    assert gain(np.random.default_rng(0).normal(clean, 0.5) + bands, "motion:16,0", truth) > -0.2
+
+
+def test_a_loud_hum_does_not_ring_from_the_edges_of_the_frame(photograph):
+    clean, truth = blurred_crop(photograph, "disk:7", 200, (0.25, 0.5))
+    hum = 20 * np.sin(np.tensordot([0.9, 0.4], np.indices(clean.shape), 1))
+    assert gain(np.random.default_rng(0).normal(clean, 0.5) + hum, "disk:7", truth) > 2.5
+
+
+@pytest.mark.parametrize("shape", [(1024,), (200, 200)])
+@pytest.mark.parametrize("wave", [np.sin, lambda phase: np.sign(np.sin(phase))])
+def test_a_grating_that_is_the_whole_scene_is_restored(shape, wave):
+    scene = np.broadcast_to(100 + 50 * wave(0.3 * np.arange(shape[-1]) + 1), shape)
+    blurred = degrade(scene, "gaussian:2", 1, boundary="free", rng=0)
+    assert not ar.restore(blurred.image, "gaussian:2").damage

@@ -1,4 +1,4 @@
-"""A picture's smoothed periodogram, and two measures of what a scene would have put in it.
+"""A picture's smoothed periodogram, what a scene would have put in it, and how power spreads.
 
 >>> rng, band = np.random.default_rng(0), StopBand(np.ones(3) / 3, (400,))
 >>> picture = np.sin(np.arange(400)) + rng.standard_normal(400) / 10
@@ -22,6 +22,8 @@ from asymreg.spectrum import Array
 TINY = np.finfo(np.float32).tiny
 _SLOWER = np.linspace(0.4, 0.9, 16)
 """The part of its ray with which a frequency is compared."""
+_STRETCHES = 2**2.0 ** np.arange(-4, 3)
+"""Each is the square of the last, so their products reach along a whole ray in small steps."""
 
 
 class Waves:
@@ -59,6 +61,28 @@ class Waves:
         surplus = np.zeros(power.shape)
         surplus[places] = power[places] / (of_scene * (m2[places] + TINY))
         return surplus
+
+    def greatest_further_out(self, values: Array) -> Array:
+        """At each frequency, the greatest value there or at a faster wave of the same direction."""
+        signed = tuple(range(values.ndim - 1))  # The last axis of a real FFT has no negative half.
+        values = fft.fftshift(values, signed)
+        for stretch in _STRETCHES:
+            further, slow = values, []
+            for axis, size in enumerate(self.band.grid):
+                origin, reach = size // 2 * (axis in signed), int((size - 1) // 2 / stretch)
+                waves = np.arange(-min(reach, origin), reach + 1)
+                further = further.take(origin + np.rint(waves * stretch).astype(np.intp), axis)
+                slow.append(slice(origin + waves[0], origin + reach + 1))
+            np.maximum(values[*slow], further, out=values[*slow])
+        return np.asarray(fft.ifftshift(values, signed))
+
+    def unwindowed(self, power: Array) -> Array:
+        """The power as the frame's edges spread it when there is no window: by Fejér's kernel."""
+        covariance = fft.irfftn(power.astype(float), self.band.grid)
+        for axis, (size, side) in enumerate(zip(covariance.shape, self.band.frame, strict=True)):
+            overlap = (1 - np.arange(size + 1) / side.stop).clip(0)
+            np.moveaxis(covariance, axis, -1)[...] *= (overlap + overlap[::-1])[:-1]
+        return np.asarray(abs(fft.rfftn(covariance).real), power.dtype)
 
 
 def _smoothed(spectrum: Array) -> Array:

@@ -16,7 +16,7 @@ found no damage, so it also shows how much is at stake.
 import numpy as np
 
 from asymreg.numeric.automatic.rule import diagnose
-from asymreg.numeric.boundaries.boundaries import Observation, free, linear_scenes
+from asymreg.numeric.boundaries.boundaries import Analysis, Observation, free, linear_scenes
 from asymreg.numeric.boundaries.completion import frame_of
 from asymreg.numeric.operators.differences import difference
 from asymreg.numeric.operators.eigenvalues import Eigenvalues
@@ -70,11 +70,20 @@ class Trial:
         return np.asarray(features.sums(self.squared_change) / self.squared_change.mean())
 
 
+def trial_alpha(picture: Array, psf: Array) -> float:
+    """What `auto` would choose if it found no damage."""
+    return _diagnosed(picture, psf)[-1]
+
+
+def _diagnosed(picture: Array, psf: Array) -> tuple[Observation, Analysis, float]:
+    analysis = free(observation := Observation(picture[None], None, psf, LAPLACIAN, None))
+    return observation, analysis, diagnose(observation, "free", analysis).alpha
+
+
 def _restorations(picture: Array, psf: Array) -> tuple[Array, Array]:
     """The mild one is had from the full one, by the ratio of their filters."""
-    observation = Observation(picture[None], None, psf, LAPLACIAN, None)
-    analysis, frame, real = free(observation), frame_of(picture.shape), picture.dtype
-    alpha = diagnose(observation, "free", analysis).alpha
+    observation, analysis, alpha = _diagnosed(picture, psf)
+    frame, real = frame_of(picture.shape), picture.dtype
     grid = analysis.grid(smoother := smoother_for(alpha))
     full = next(linear_scenes(observation, grid, smoother, whole=True))[0].astype(real, copy=False)
     eigenvalues = Eigenvalues(psf, LAPLACIAN, grid)
