@@ -326,6 +326,26 @@ def flicker(image: np.ndarray, rng: Random) -> Spoiler:
     return (1 + rng.uniform(0.02, 0.06) * (is_lit - 0.5)).__mul__
 
 
+def fringes(image: np.ndarray, rng: Random) -> Spoiler:
+    """Newton's rings, from a scanner's glass or a thinned sensor."""
+    centre = rng.uniform(-2, -1, (2, 1, 1)) * len(image)
+    radius = np.linalg.norm(np.indices(image.shape) - centre, axis=0)
+    phase = rng.uniform(0.4, 1.2) * radius**2 / (2 * radius.mean())
+    return (rng.uniform(1.5, 5) * np.sin(phase)).__add__
+
+
+def swaths(image: np.ndarray, rng: Random) -> Spoiler:
+    """A gain for each of a satellite's detectors, which take the rows in turn."""
+    gains = rng.normal(1, rng.uniform(0.01, 0.03), rng.choice([6, 10, 16]))
+    return np.resize(gains, (len(image), 1)).__mul__
+
+
+def ripple(image: np.ndarray, rng: Random) -> Spoiler:
+    """A sawtooth from a power supply, which runs on from each row into the next."""
+    times = np.arange(image.size).reshape(image.shape)
+    return (rng.uniform(3, 10) * (times / rng.uniform(5, 25) % 1 - 0.5)).__add__
+
+
 FAMILIAR = (
     *(date_stamp, black_bars, hot_pixels, row_banding, hum, clipping, grey_frame, watermark),
     *(scratches, dead_columns, lost_blocks, column_gains, two_hums, interlacing),
@@ -334,13 +354,14 @@ FAMILIAR = (
     *(arrow, crosshair, matrix_code, column_pattern, slanted_stripes, mosaic),
     *(timecode, perforations, dust, blooming, stitching, herringbone),
     *(signature, outlines, grey_scale, dead_rows, soft_caption),
-    *(scale_bar, torn_corner, flipped_bits),
+    *(scale_bar, torn_corner, flipped_bits, flicker),
 )
 """The kinds on which the thresholds were chosen."""
-FRESH = (flicker,)
+FRESH = (fringes, swaths, ripple)
 OF_SENSOR = (
     *(hot_pixels, row_banding, hum, clipping, dead_columns, column_gains, two_hums),
     *(cosmic_rays, amplifier_offsets, interlacing, partial_banding, wide_bands, drifting_hum),
     *(square_hum, dropouts, column_pattern, slanted_stripes, mosaic),
     *(dust, blooming, stitching, herringbone, dead_rows, flipped_bits, flicker),
+    *FRESH,
 )

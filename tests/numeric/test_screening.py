@@ -292,6 +292,12 @@ def test_a_hum_that_is_no_steeper_than_the_scene_is_not_amplified():
     assert gain(image, "motion:16,0", truth) > 3
 
 
+def test_a_slow_hum_does_not_set_the_usual_power_by_which_it_is_judged():
+    clean, truth = blurred_crop(data.cell() * 1.0, "motion:16,0", 192, (0.85, 0.6))
+    image = np.random.default_rng(0).normal(clean, 0.5) + 2 * np.sin(0.3 * np.arange(192))
+    assert gain(image, "motion:16,0", truth) > 0
+
+
 @pytest.mark.parametrize("picture", [data.cell, data.moon])
 def test_the_fundamental_of_a_square_wave_goes_with_its_harmonics(picture):
     clean, truth = blurred_crop(picture() * 1.0, "motion:16,0", 192, (0.85, 0.6))

@@ -48,9 +48,14 @@ class Waves:
         # The rings narrow where the power is steep.
         rings = (20 * np.sqrt(np.sqrt(self.band.c2))).astype(np.intp)
         levels = -np.log(self.m2.clip(STOPPED**2, 1)).astype(np.intp)
-        cells = (rings * (levels.max() + 1) + levels).ravel()
-        means = np.bincount(cells, np.log(power).ravel()) / np.bincount(cells).clip(1)
-        return np.asarray(np.exp(means).astype(power.dtype)[cells].reshape(power.shape))
+        depth = levels.max() + 1
+        cells = (rings * depth + levels).ravel()
+        counts = np.bincount(cells, minlength=(rings.max() + 1) * depth)
+        means = np.bincount(cells, np.log(power).ravel(), len(counts)) / counts.clip(1)
+        table = np.where(counts, np.exp(means), np.inf).astype(power.dtype).reshape(-1, depth)
+        # A slow hum can fill its small cell. But more blur cannot leave a ring much more power.
+        table = np.minimum(table, 2 * np.minimum.accumulate(table, axis=1))
+        return np.asarray(table.ravel()[cells].reshape(power.shape))
 
     def over_the_ray(self, power: Array, places: Array) -> Array:
         """At these places, the power over what the slower waves of the same direction allow."""
