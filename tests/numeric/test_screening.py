@@ -317,3 +317,10 @@ def test_a_grating_that_is_the_whole_scene_is_restored(shape, wave):
     scene = np.broadcast_to(100 + 50 * wave(0.3 * np.arange(shape[-1]) + 1), shape)
     blurred = degrade(scene, "gaussian:2", 1, boundary="free", rng=0)
     assert not ar.restore(blurred.image, "gaussian:2").damage
+
+
+def test_a_hum_in_a_signal_is_no_pattern_for_having_the_scene_on_its_ray():
+    rng, psf = np.random.default_rng(0), np.ones(9) / 9
+    blurred = degrade(np.repeat(rng.normal(100, 30, 40), 50), psf, 0.5, boundary="free", rng=0)
+    hum = 3 * np.sin(0.6 * np.arange(len(blurred.image)))
+    assert ar.restore(blurred.image + hum, psf).damage == ("hum",)

@@ -7,9 +7,10 @@ frequencies that break this rule are suspect, and they are interference if
     stake × speed > PLAIN × (unevenness + unevenness² + PATTERN × likeness to a pattern / speed).
 
 The stake is their share of the slopes' power in a trial restoration: what has little does no harm.
-The speed is their mean c2, since a scene's power is mostly in its slow waves. A wire lies in some
-part of the frame, where interference covers it evenly. A grating or a chessboard is even too, but
-it is slow, has many harmonics, and is most of the picture. The form was fitted to simulations.
+The speed is the mean c2 of their rays, since a scene's power is mostly in its slow waves. A wire
+lies in some part of the frame, where interference covers it evenly. A grating or a chessboard is
+even too, but it is slow, has many harmonics, and is most of the picture. The form and its two
+weights were fitted to simulated pictures.
 
 >>> from asymreg.numeric.screening.stop_band import StopBand
 >>> rng, band = np.random.default_rng(0), StopBand(np.ones((3, 3)) / 9, (200, 200))
@@ -32,7 +33,7 @@ LOUD, OUTLYING = 10, 3
 """A suspect has so many times the usual power of like frequencies, and what its ray allows."""
 LEAST_SHARE = 0.001
 """Of the power of the picture's slopes. Less does no harm, so most pictures need no trial."""
-PLAIN, PATTERN = 0.1, 15
+PLAIN, PATTERN = 0.11, 25
 
 
 def interference(data: Array, waves: Waves) -> tuple[Array, str] | None:
@@ -63,11 +64,11 @@ def _stake(picture: Array, notches: Notches) -> float:
 
 
 def _likeness_to_pattern(notches: Notches) -> float:
-    """The rays' share of the frequencies, times their power over that of all else.
+    """The rays' share of the frequencies, times the suspects' power over that of all else.
 
     A pattern in the scene has been through the blur, so the stop band is no part of it.
     """
-    pattern = notches.power * notches.on_rays * (notches.waves.band.m2 > STOPPED)
+    pattern = notches.power * (notches.suspect & (notches.waves.band.m2 > STOPPED))
     return float(np.mean(notches.on_rays > 0) * pattern.sum() / (notches.power - pattern).sum())
 
 

@@ -22,7 +22,7 @@ from asymreg.spectrum import Array
 TINY = np.finfo(np.float32).tiny
 _SLOWER = np.linspace(0.4, 0.9, 16)
 """The part of its ray with which a frequency is compared."""
-_STRETCHES = 2**2.0 ** np.arange(-4, 3)
+_STRETCHES = np.exp2(np.exp2(np.arange(-4, 3)))
 """Each is the square of the last, so their products reach along a whole ray in small steps."""
 
 
