@@ -22,7 +22,7 @@ weights were fitted to simulated pictures.
 
 import numpy as np
 
-from asymreg.numeric.operators.fourier import convolve
+from asymreg.numeric.operators.fourier import convolve, smoother_for
 from asymreg.numeric.screening.notches import Notches
 from asymreg.numeric.screening.periodogram import TINY, Waves
 from asymreg.numeric.screening.stop_band import STOPPED
@@ -48,7 +48,8 @@ def interference(data: Array, waves: Waves) -> tuple[Array, str] | None:
     speed = np.average(c2, weights=notches.on_rays * slopes)
     unevenness = _unevenness(convolve(data, suspect * np.sqrt(c2))[frame] ** 2)
     doubt = unevenness + unevenness**2 + PATTERN * _likeness_to_pattern(notches) / speed
-    if _stake(data[frame], notches) * speed <= PLAIN * doubt:
+    least_stake = PLAIN * doubt / speed
+    if least_stake >= 1 or _stake(data[frame], notches) <= least_stake:
         return None
     # That much plain interference removes the benefit of the doubt from the rest of its rays.
     notches = notches.afresh(power, among=notches.on_rays > 0)
@@ -58,8 +59,8 @@ def interference(data: Array, waves: Waves) -> tuple[Array, str] | None:
 def _stake(picture: Array, notches: Notches) -> float:
     """What the trial would smooth away still has a say in α, so it counts as it came."""
     band = notches.waves.band
-    gain = band.m2 / ((band.m2 + trial_alpha(picture, band.psf) * band.c2**2) ** 2 + TINY)
-    restored = notches.power * band.c2 * np.maximum(gain, 1)
+    phi, _ = smoother_for(trial_alpha(picture, band.psf))(band.m2, band.c2**2)
+    restored = notches.power * band.c2 * np.maximum(phi**2 / (band.m2 + TINY), 1)
     return float(restored[notches.suspect].sum() / restored.sum())
 
 
