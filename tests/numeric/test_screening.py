@@ -324,3 +324,13 @@ def test_a_hum_in_a_signal_is_no_pattern_for_having_the_scene_on_its_ray():
     blurred = degrade(np.repeat(rng.normal(100, 30, 40), 50), psf, 0.5, boundary="free", rng=0)
     hum = 3 * np.sin(0.6 * np.arange(len(blurred.image)))
     assert ar.restore(blurred.image + hum, psf).damage == ("hum",)
+
+
+@pytest.mark.parametrize("options", [{}, {"penalty": "tv"}, {"boundary": "reflect"}])
+def test_a_hum_that_the_filter_would_smooth_away_is_not_put_back(photograph, options):
+    rng = np.random.default_rng(0)
+    image = rng.normal(blurred_crop(photograph, "gaussian:2")[0], 1)
+    hum = np.broadcast_to(5 * np.sin(2.0 * np.arange(256)), image.shape)
+    result, plain = (ar.restore(each, "gaussian:2", **options) for each in (image + hum, image))
+    assert result.damage == ("hum",)
+    assert abs(np.vdot(result.image - plain.image, hum)) < 0.05 * np.vdot(hum, hum)

@@ -209,12 +209,15 @@ class Deblurring:
             notes += self._notes_on_noise(label, alpha, image) if search else ()
             notes += notes_on_negative_light(self.frame.channels, image)
         if damage:
-            self._put_back(damage, channels_first(image, self.frame.channel_axis), problem.floors)
-            reason += f" Left as they came: {', '.join(damage.kinds)}."
-        floor = problem.floors[0] if len(set(problem.floors)) == 1 else problem.floors
+            scenes = channels_first(image, self.frame.channel_axis)
+            damage.put_back(scenes, self.observation, smoother)
+            for scene, floor in zip(scenes, problem.floors, strict=True):
+                scene.clip(-np.inf if floor is None else floor, out=scene)
+            reason += f" Not deblurred: {', '.join(damage.kinds)}."
+        level = problem.floors[0] if len(set(problem.floors)) == 1 else problem.floors
         return Restoration(
             image, alpha, alpha / self.spectrum.n, label, reason, spectrum, self.boundary,
-            TOTAL_VARIATION if self.keeps_edges else self.penalty.name, floor,
+            TOTAL_VARIATION if self.keeps_edges else self.penalty.name, level,
             self.analysis.grid(smoother), self.frame.channel_axis, notes,
             damage.kinds if damage else (), self._sigma_now_or_later(), linear,
             search.rule if search else None,
@@ -230,12 +233,6 @@ class Deblurring:
             f"The result is probably amplified noise: {label} chose α = {alpha:.2g}, where auto "
             f"chooses {self.diagnosis.alpha:.2g}.",
         )
-
-    def _put_back(self, damage: Damage, scenes: Array, floors: tuple[float | None, ...]) -> None:
-        scenes += damage.values
-        np.copyto(scenes, self.observation.channels, where=damage.pixels)
-        for scene, floor in zip(scenes, floors, strict=True):
-            scene.clip(-np.inf if floor is None else floor, out=scene)
 
     def _sigma_now_or_later(self) -> float | Callable[[], float]:
         """Measuring the noise can cost more than the restoration, so it waits until it is read."""

@@ -42,8 +42,8 @@ def restore(
     alpha
         A fixed α = nλ in place of a rule. 0 gives the pseudo-inverse.
     screen
-        Whether to leave as they came the data that the blur cannot have produced, such as captions,
-        bars, hot pixels, banding and hum. By default only `"auto"` does so; False saves its time.
+        Whether to look for data that the blur cannot have produced, such as captions, bars, hot
+        pixels and banding, and not deblur them. Only `"auto"` does by default; False saves time.
     sigma
         The noise's standard deviation. A rule that needs it and lacks it uses `estimate_noise`.
     truth

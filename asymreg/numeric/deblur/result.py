@@ -48,7 +48,7 @@ class Restoration(Plotted, Filtered):
     channel_axis: int | None
     notes: tuple[str, ...]
     damage: tuple[str, ...]
-    """The kinds of data that the blur cannot have produced, and that were left as they came."""
+    """The kinds of data that the blur cannot have produced, and that were not deblurred."""
     _sigma: float | Callable[[], float]
     _filter: LinearFilter
     _statement: Rule | None = None

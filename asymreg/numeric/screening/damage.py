@@ -14,7 +14,13 @@ from itertools import islice
 import numpy as np
 
 from asymreg.numeric.boundaries.boundaries import Observation
-from asymreg.numeric.boundaries.completion import bridge_pad
+from asymreg.numeric.boundaries.completion import (
+    bridge_pad,
+    frame_of,
+    padded_grid,
+    residual_eigenvalues,
+)
+from asymreg.numeric.operators.fourier import Smoother, convolve
 from asymreg.numeric.operators.precision import centre_and_unit, standardise
 from asymreg.numeric.screening.interference import interference
 from asymreg.numeric.screening.overlays import overlay, plateau, with_flat_insides
@@ -34,10 +40,30 @@ MOST_HIDDEN = 0.75
 class Damage:
     """d, in one channel or in the layout of an observation's channels."""
 
-    values: Array
+    overlays: Array
+    interference: Array
     pixels: Array
     """Where the scene is hidden, so that the data are best left as they came."""
     kinds: tuple[str, ...]
+
+    @property
+    def values(self) -> Array:
+        return np.asarray(self.overlays + self.interference)
+
+    def put_back(self, scenes: Array, observation: Observation, smoother: Smoother) -> None:
+        """Add d to the restoration of g − d, in place.
+
+        An overlay may be meant to be seen, so it returns whole. Interference is noise or a pattern
+        in the scene. Multiplying its waves by φ suits both: it is smoothed, but not deblurred.
+        """
+        scenes += self.overlays
+        if self.interference.any():
+            psf, frame = observation.psf, frame_of(observation.shape)
+            data = np.empty(padded_grid(observation.shape, psf.shape))
+            phi = 1 - residual_eigenvalues(psf, observation.penalty, data.shape, smoother)
+            for scene, data[frame] in zip(scenes, self.interference, strict=True):
+                scene += convolve(bridge_pad(data, frame), phi)[frame]
+        np.copyto(scenes, observation.channels, where=self.pixels)
 
 
 def find_damage(observation: Observation) -> Damage | None:
@@ -48,26 +74,26 @@ def find_damage(observation: Observation) -> Damage | None:
     found = [_damage_in(channel, waves) for channel in observation.channels]
     if not (kinds := tuple(dict.fromkeys(kind for each in found for kind in each.kinds))):
         return None
-    values = np.stack([np.broadcast_to(each.values, observation.shape) for each in found])
-    pixels = np.stack([each.pixels for each in found])
+    parts = zip(*((each.overlays, each.interference, each.pixels) for each in found), strict=True)
+    overlays, stripes, pixels = (np.stack(np.broadcast_arrays(*part)) for part in parts)
     if observation.missing is not None:
         pixels &= ~observation.missing
-    return Damage(values, pixels, kinds)
+    return Damage(overlays, stripes, pixels, kinds)
 
 
 def _damage_in(channel: Array, waves: Waves) -> Damage:
     band, (centre, unit) = waves.band, centre_and_unit(channel)
     data, frame, kinds = np.empty(band.grid, np.float32), band.frame, []
-    picture, values = data[frame], np.zeros(())
+    picture, nothing = data[frame], np.zeros((1,) * channel.ndim)
+    overlays = stripes = nothing
     standardise(channel, centre, unit, picture)
     bridge_pad(data, frame)
 
-    def take_out(part: Array, kind: str) -> None:
-        nonlocal values
+    def take_out(part: Array, kind: str) -> Array:
         picture[...] -= part
-        values = values + np.multiply(part, unit, dtype=float)
         bridge_pad(data, frame)
         kinds.append(kind)
+        return np.multiply(part, unit, dtype=float)
 
     if (pixels := plateau(channel, channel.max())).any():
         kinds.append("clipped highlights")
@@ -76,17 +102,17 @@ def _damage_in(channel: Array, waves: Waves) -> Damage:
             break
         # The boldest stripes of banding pass for faint features, but are better taken out with it.
         if is_faint and (found := interference(data, waves)):
-            take_out(*found)
+            stripes = stripes + take_out(*found)
             continue
         pixels |= hidden
         on_grid = np.empty(band.grid)
         on_grid[frame] = hidden
         part = overlay(data, bridge_pad(on_grid, frame) > 0, band.c2)[frame]
-        take_out(part - np.median(part), "sharp features")
+        overlays = overlays + take_out(part - np.median(part), "sharp features")
     if "sharp features" in kinds:
         pixels = with_flat_insides(channel.astype(float, copy=False), pixels)
     for _ in range(0 if band.is_hazy else PASSES):
         if not (found := interference(data, waves)):
             break
-        take_out(*found)
-    return Damage(values, pixels, tuple(kinds))
+        stripes = stripes + take_out(*found)
+    return Damage(overlays, stripes, pixels, tuple(kinds))
