@@ -334,3 +334,20 @@ def test_a_hum_that_the_filter_would_smooth_away_is_not_put_back(photograph, opt
     result, plain = (ar.restore(each, "gaussian:2", **options) for each in (image + hum, image))
     assert result.damage == ("hum",)
     assert abs(np.vdot(result.image - plain.image, hum)) < 0.05 * np.vdot(hum, hum)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4])
+@pytest.mark.parametrize("psf", ["disk:1.97", "disk:2.6", "box:3"])
+def test_a_thin_frame_does_no_harm(psf, width):
+    clean, truth = blurred_crop(data.moon() * 1.0, psf, 128)
+    image = np.random.default_rng(0).normal(np.pad(clean, width, constant_values=30), 2)
+    assert gain(image, psf, np.pad(truth, width, constant_values=30)) > -0.2
+
+
+@pytest.mark.parametrize("psf", ["disk:4.2", "disk:4.6"])
+def test_bright_squares_of_about_the_blurs_size_are_not_stars(photograph, psf):
+    clean, truth = blurred_crop(photograph / 2, psf, 200)
+    image = np.random.default_rng(0).normal(clean, 2)
+    for each in (image, truth):
+        each[np.arange(200) % 14 < 7, 3:10] = 245
+    assert gain(image, psf, truth) > 1

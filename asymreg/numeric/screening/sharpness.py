@@ -1,14 +1,18 @@
 """Finding the features of a picture that have not been through its blur.
 
 A step is a pixel whose slope is far more abrupt than is usual near it. Steps that touch are judged
-together as one feature, which is damage if it is loud, sharp and unlike a star. Its sharpness is
+together as one feature, which is damage if it is both sharp and audible:
 
-    weak share × height^(3/2) × growth × spread² × overshoot⁴ × √(prominence/cover),
+    sharpness  = weak share × abruptness × height × extent × spread × overshoot² / cover,
+    audibility = loudness × extent × spread.
 
-where the cover is the share of all the pixels that are steps, and `slopes` and `trial` define the
-rest. No one factor is enough. JPEG's errors have a large weak share but little height. Print and
-wires have both, but their restoration neither spreads nor overshoots. Where steps are everywhere,
-they belong to the scene. The powers were fitted to simulated pictures, and rounded.
+Here the abruptness is over that of a blurred point, the extent is 1 over the likeness to a star,
+and the cover is the share of all the pixels that are steps. `slopes` and `trial` define the rest.
+
+No one factor is enough. JPEG's errors have a large weak share but little height. Print and wires
+have both, but their restoration neither spreads nor overshoots. A star's rim and its shot noise are
+sharp too, but have little extent. Where steps are everywhere, they belong to the scene. The powers
+are those of a logistic regression on simulated pictures, rounded.
 """
 
 from collections.abc import Iterator
@@ -25,17 +29,15 @@ from asymreg.spectrum import Array
 
 STEEP, LOUD = 6, 9
 """A step has so many times the usual abruptness, and a feature so many over an area of 5×5."""
-AUDIBLE = 3
-"""The least loudness of damage in the stop band, times its spread. Noise alone has about 2."""
 ABRUPT = 0.15
 """A step's abruptness is over this share of its power. From one pixel to the next it is ⅔."""
-SHARP, WORTH_A_TRIAL = 32, 3
-"""The least sharpness of damage, and the least without its growth, spread and overshoot."""
-PROMINENT, LEAST_COVER = 1e4, 0.02
-"""Past these, more prominence and less cover count for little. Otherwise any object would be
-damage if the empty field round it were wide enough."""
-STARLIKE = 0.27
-"""The most likeness to a star that damage may have. A star's shot noise and rim are sharp too."""
+SHARP, AUDIBLE = 1.5, 160
+"""The least sharpness and audibility of damage."""
+WORTH_A_TRIAL = SHARP / 3
+"""The least sharpness without the trial's factors. It spares most pictures the trial's cost."""
+LEAST_LIKENESS, LEAST_COVER = 0.05, 0.02
+"""Under these, less likeness to a star and less cover count for little. Otherwise any large object
+would be damage, if the empty field round it were wide enough."""
 DOUBT = 2
 """Damage seldom comes alone. Beside a plain feature, others may miss each bound by this factor."""
 RANGE = 200
@@ -89,23 +91,23 @@ def _search(slopes: Slopes, loudness: Array, *, is_damaged: bool) -> tuple[Array
 
 
 def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
-    """By what factor each feature misses being loud, sharp and unlike a star; under 1 if it is."""
+    """By what factor each feature misses being sharp and loud; under 1 if it is both."""
+    extents = 1 / (slopes.likeness_to_stars(features) + LEAST_LIKENESS)
     # The edge of a filled area is like a hot pixel, though it may run where the blur is not weak.
     sharpness = np.where(slopes.borders_on_fill(features), 1, slopes.shares(features, slopes.weak))
-    sharpness *= slopes.heights(features) ** 1.5 / np.sqrt(features.outliers.mean() + LEAST_COVER)
-    # The slopes' own prominence is a guess at the trial's, and spares most pictures its cost.
-    guess = (features.sums(slopes.power) / slopes.power.mean()).clip(max=PROMINENT)
-    if not ((loudness > LOUD) & (sharpness * np.sqrt(guess) > WORTH_A_TRIAL)).any():
-        return np.full(features.count, np.inf)
-    trial, spread = slopes.trial, slopes.trial.spread(features)
-    sharpness *= trial.growth(features) * spread**2 * trial.overshoot(features) ** 4
-    # Prominence is an area, or in a stack a volume. Its root is a length.
-    sharpness *= trial.prominence(features).clip(max=PROMINENT) ** (1 / max(slopes.data.ndim, 2))
-    # The shoulders of a blurred wire are loud too, but its stop band holds little more than noise.
-    in_stop_band = loudness * slopes.shares(features, slopes.stopped)
-    margins = np.min([loudness / LOUD, spread * in_stop_band / AUDIBLE, sharpness / SHARP], axis=0)
-    as_stars = slopes.likeness_to_stars(features) / STARLIKE
-    # In a haze only a speck can be told from the scene, and it is more like a star than usual.
+    sharpness *= slopes.heights(features) * extents
+    sharpness *= slopes.shares(features, slopes.abruptness).clip(0) / slopes.band.c2_of_point
+    sharpness /= features.outliers.mean() + LEAST_COVER
+    # In a haze only a speck can be told from the scene.
     if slopes.band.is_hazy:
-        as_stars = np.where(features.sums(features.outliers) < TILE**2, as_stars / DOUBT, np.inf)
-    return np.asarray(np.maximum(1 / margins.clip(1 / DOUBT), as_stars))
+        sharpness *= features.sums(features.outliers) < TILE**2
+    if not ((loudness > LOUD) & (sharpness > WORTH_A_TRIAL)).any():
+        return np.full(features.count, np.inf)
+    spread = slopes.trial.spread(features)
+    sharpness *= spread * slopes.trial.overshoot(features) ** 2
+    # Along a signal fewer values are averaged, so noise comes nearer to any bound.
+    audibility = loudness * spread * extents * min(slopes.data.ndim / 2, 1) ** 2
+    # The shoulders of a blurred wire are loud too, but its stop band holds little more than noise.
+    in_stop_band = loudness * spread * slopes.shares(features, slopes.stopped)
+    margins = (sharpness / SHARP, audibility / AUDIBLE, loudness / LOUD, in_stop_band / 2)
+    return np.asarray(1 / np.min([*margins, slopes.trial.prominence(features)], 0).clip(1 / DOUBT))

@@ -17,7 +17,7 @@ import numpy as np
 
 from asymreg.numeric.boundaries.completion import lines_to_pad
 from asymreg.numeric.operators.differences import difference, local_mean
-from asymreg.numeric.operators.fourier import convolve
+from asymreg.numeric.operators.fourier import convolve, invert, transform
 from asymreg.numeric.screening.features import Features
 from asymreg.numeric.screening.stop_band import STOPPED, StopBand
 from asymreg.numeric.screening.trial import Trial
@@ -48,12 +48,16 @@ class Slopes:
     @cached_property
     def weak(self) -> Array:
         """The part which lies where the blur is weak, scaled to be about all for a hot pixel."""
-        return self._part_under(WEAK * self.band.m2_of_point)
+        return self._part_in(self._filtered(self.band.weights(WEAK * self.band.m2_of_point)))
 
     @cached_property
     def stopped(self) -> Array:
-        """The same, where the blur passes next to nothing."""
-        return self._part_under(STOPPED)
+        """The same, where the blur passes next to nothing.
+
+        So narrow a band rings, and the ringing of two steps could cancel in a product with ∇g.
+        """
+        part = self._filtered(np.sqrt(self.band.weights(STOPPED)))
+        return local_mean(_gradient_product(part, part))[self.band.frame]
 
     def shares(self, features: Features, part: Array) -> Array:
         """How much of each feature's power a part is."""
@@ -91,9 +95,12 @@ class Slopes:
         best = maximum_filter(matched, self._reach, mode="wrap")[band.frame]
         return np.asarray(best**2 / (band.m2 * band.c2).mean())
 
-    def _part_under(self, m2: float) -> Array:
-        data = _continued(self.data, self.band.frame)
-        return self._part_in(convolve(data, self.band.weights(m2)))
+    @cached_property
+    def _waves(self) -> Array:
+        return transform(_continued(self.data, self.band.frame))
+
+    def _filtered(self, eigenvalues: Array) -> Array:
+        return invert(self._waves * eigenvalues, self.data.shape)
 
     def _part_in(self, part: Array) -> Array:
         return local_mean(_gradient_product(self.data, part))[self.band.frame]

@@ -40,6 +40,11 @@ class StopBand:
         """The mean of m2, weighted by the power of a blurred point's slopes."""
         return float(np.average(self.m2, weights=self.m2 * self.c2))
 
+    @cached_property
+    def c2_of_point(self) -> float:
+        """The same mean of c2, which is in proportion to a blurred point's abruptness."""
+        return float(np.average(self.c2, weights=self.m2 * self.c2))
+
     @property
     def is_hazy(self) -> bool:
         """Whether a point keeps a faint, sharp core in a wide haze, as in a wide-field microscope.
