@@ -351,3 +351,27 @@ def test_bright_squares_of_about_the_blurs_size_are_not_stars(photograph, psf):
     for each in (image, truth):
         each[np.arange(200) % 14 < 7, 3:10] = 245
     assert gain(image, psf, truth) > 1
+
+
+def test_a_smooth_summit_that_rounding_has_flattened_is_not_clipped():
+    summit = 100 * np.exp(-np.square(np.indices((128, 128)) - 64).sum(axis=0) / 3000)
+    assert not ar.restore(summit.round(), "gaussian:2").damage
+    assert "clipped highlights" in ar.restore(summit.round().clip(max=90), "gaussian:2").damage
+
+
+@pytest.mark.parametrize(
+    ("psf", "place"), [("motion:21,60", (0.5, 0.6)), ("motion:17,90", (0.2, 0.3))]
+)
+def test_what_a_label_hides_does_not_ring_along_a_long_motion(photograph, psf, place):
+    clean, truth = blurred_crop(photograph, psf, 160, place)
+    image = np.random.default_rng(0).normal(clean, 0.5)
+    image[60:100, 50:110] = truth[60:100, 50:110] = data.grass()[:40, :60]
+    hidden = ar.Deblurring(image, psf).damage.pixels[0]
+    with_gaps = np.where(hidden, image, ar.restore(np.where(hidden, np.nan, image), psf).image)
+    assert psnr(ar.restore(image, psf), truth, 255) > psnr(with_gaps, truth, 255) - 1
+
+
+def test_a_picture_that_is_all_damage_comes_through_as_it_was():
+    page = np.full((64, 64), 255.0)
+    page[20:40, 20:40] = 0
+    np.testing.assert_array_equal(ar.restore(page, "disk:3").image, page)

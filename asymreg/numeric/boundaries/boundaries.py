@@ -56,7 +56,9 @@ class Observation:
             return None
         return np.asarray(self.missing[channel])
 
-    def completions(self, grid: Shape, smoother: Smoother) -> Iterator[tuple[Array, bool]]:
+    def completions(
+        self, grid: Shape, smoother: Smoother, steps: int | None = None
+    ) -> Iterator[tuple[Array, bool]]:
         """Each channel on a periodic grid, with the best values in its pad and its gaps."""
         share = residual_eigenvalues(self.psf, self.penalty, grid, smoother)
         real = precision_for_steps(self.shape, grid, self.penalty, smoother)
@@ -65,10 +67,8 @@ class Observation:
             data, missing = np.empty(grid), self.missing_in(k)
             data[frame] = channel
             is_whole = grid == self.shape and missing is None
-            yield (
-                data,
-                is_whole or complete(bridge_pad(data, frame), self.shape, missing, share, real),
-            )
+            bridge_pad(data, frame)
+            yield data, is_whole or complete(data, self.shape, missing, share, real, steps)
 
 
 @dataclass(frozen=True, eq=False)

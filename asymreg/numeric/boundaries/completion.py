@@ -105,12 +105,17 @@ def residual_eigenvalues(psf: Array, penalty: Penalty, grid: Shape, smoother: Sm
 
 
 def complete(
-    data: Array, shape: Shape, missing: Array | None, share: Array, real: DTypeLike
+    data: Array,
+    shape: Shape,
+    missing: Array | None,
+    share: Array,
+    real: DTypeLike,
+    steps: int | None = None,
 ) -> bool:
     """Solve for the data outside a frame of `shape` and at its missing pixels, in place.
 
     What stands there is the first guess, and steps from it are transformed in the precision `real`.
-    Returns whether the solution settled.
+    Returns whether the solution settled, within so many `steps` if those are given.
     """
     grid, frame = data.shape, frame_of(shape)
     is_unknown = np.ones(grid, bool)
@@ -128,7 +133,7 @@ def complete(
         return np.asarray(unit * convolve(spread, share).ravel()[unknown])
 
     step, settled = conjugate_gradients(
-        form_of(apply), precondition, residual, objective, data.size, len(unknown)
+        form_of(apply), precondition, residual, objective, data.size, len(unknown), steps
     )
     data.ravel()[unknown] += step
     return settled

@@ -39,14 +39,20 @@ def dot(first: Array, second: Array) -> float:
 
 
 def conjugate_gradients(
-    form: Form, precondition: Operator, residual: Array, objective: float, size: int, gaps: int = 0
+    form: Form,
+    precondition: Operator,
+    residual: Array,
+    objective: float,
+    size: int,
+    gaps: int = 0,
+    steps: int | None = None,
 ) -> tuple[Array, bool]:
     """The step x that minimises objective − 2 residualᵀx + xᵀAx, and whether it settled.
 
     The objective is a penalised sum of squares over `size` points, so its least value is about
     size·σ². A large problem has settled when the last third of the iterations gained under 10σ²,
     and under 10⁻⁵ of the whole, or else under 0.0003σ² for each of the `gaps` in its data: far
-    less than the noise leaves uncertain.
+    less than the noise leaves uncertain. `steps` ends it sooner, where a rough answer will do.
     """
     small = is_small(size)
     enough = max(min(1e-5 * size, 10), 3e-4 * gaps)
@@ -69,7 +75,7 @@ def conjugate_gradients(
         recent = sum(gains[2 * k // 3 :] if not small else gains[-10:])
         if recent <= share * objective:
             break
-        if k == most:
+        if k == (steps or most):
             return step, recent <= 1e-3 * objective
         residual = residual - product / curvature * image()
     return step, True

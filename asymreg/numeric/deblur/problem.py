@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -17,10 +16,9 @@ from asymreg.language.rules import Rule
 from asymreg.numeric.automatic.rule import LEAST, MOST, Diagnosis, diagnose
 from asymreg.numeric.boundaries.boundaries import BOUNDARIES, Observation
 from asymreg.numeric.boundaries.boxes import box_sides, spread_sample
-from asymreg.numeric.boundaries.completion import frame_of
-from asymreg.numeric.boundaries.inpainting import inpaint
 from asymreg.numeric.deblur.colour import can_be_mixed, scenes_by_components
 from asymreg.numeric.deblur.frames import as_frame, channels_first
+from asymreg.numeric.deblur.gaps import fit_guesses, with_smooth_guesses, without
 from asymreg.numeric.deblur.propagation import LinearFilter
 from asymreg.numeric.deblur.result import Restoration
 from asymreg.numeric.filters import filter_of, in_whole_steps
@@ -83,7 +81,11 @@ class Deblurring:
         sharp = None if truth is None else frame.as_channels(truth, "The truth")
         observation = Observation(frame.channels, frame.missing, frame.psf, self.penalty, sharp)
         self._floor, self._filter = floor, chosen_filter(None, filter)
-        self._analyse(observation if frame.missing is None else self._fill_gaps(observation), sigma)
+        if frame.missing is not None:
+            observation = with_smooth_guesses(observation)
+            if not frame.is_constant:
+                fit_guesses(observation, boundary)
+        self._analyse(observation, sigma)
 
     def _analyse(self, observation: Observation, sigma: float | None) -> None:
         self.observation, self.floors = observation, floors_for(self._floor, observation.channels)
@@ -91,23 +93,6 @@ class Deblurring:
         self.spectrum = Spectrum.folded(
             self.analysis.source, observation.channels.size, sigma, self._filter
         )
-
-    def _fill_gaps(self, observation: Observation) -> Observation:
-        """Smooth guesses would pass for noise, so a pilot restoration makes them fit the blur."""
-        assert observation.missing is not None
-        guesses = [
-            inpaint(*pair) for pair in zip(observation.channels, observation.missing, strict=True)
-        ]
-        observation = replace(observation, channels=np.stack(guesses))
-        if not self.frame.is_constant:
-            pilot = replace(observation, penalty=LAPLACIAN, truth=None)
-            boundary = "periodic" if self.boundary == "periodic" else "free"
-            analysis = BOUNDARIES[boundary](pilot)
-            smoother = smoother_for(diagnose(pilot, boundary, analysis).alpha)
-            completed = pilot.completions(analysis.grid(smoother), smoother)
-            for channel, (data, _) in zip(observation.channels, completed, strict=True):
-                channel[...] = data[frame_of(observation.shape)]
-        return observation
 
     @cached_property
     @one_blas_thread()
@@ -121,8 +106,8 @@ class Deblurring:
         """The same problem with the damage taken from its data, if that changes them."""
         if self.damage is None or not self.damage.values.any():
             return None
-        problem, channels = copy(self), self.observation.channels - self.damage.values
-        problem._analyse(replace(self.observation, channels=channels), self.spectrum.sigma)
+        problem = copy(self)
+        problem._analyse(without(self.damage, self.observation, self.boundary), self.spectrum.sigma)
         return problem
 
     def _unscreened(self) -> Deblurring:

@@ -23,7 +23,7 @@ from asymreg.numeric.boundaries.completion import (
 from asymreg.numeric.operators.fourier import Smoother, convolve
 from asymreg.numeric.operators.precision import centre_and_unit, standardise
 from asymreg.numeric.screening.interference import interference
-from asymreg.numeric.screening.overlays import overlay, plateau, with_flat_insides
+from asymreg.numeric.screening.overlays import clipped, overlay, with_flat_insides
 from asymreg.numeric.screening.periodogram import Waves
 from asymreg.numeric.screening.sharpness import sharp_pixels
 from asymreg.numeric.screening.stop_band import StopBand
@@ -95,7 +95,7 @@ def _damage_in(channel: Array, waves: Waves) -> Damage:
         kinds.append(kind)
         return np.multiply(part, unit, dtype=float)
 
-    if (pixels := plateau(channel, channel.max())).any():
+    if (pixels := clipped(channel)).any():
         kinds.append("clipped highlights")
     for hidden, is_faint in islice(sharp_pixels(data, band), PASSES):
         if hidden.mean() > MOST_HIDDEN:

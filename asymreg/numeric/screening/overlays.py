@@ -24,12 +24,17 @@ def overlay(data: Array, hidden: Array, c2: Array) -> Array:
     return convolve(-divergence(excess), 1 / np.where(c2 > 0, c2, np.inf))
 
 
-def plateau(picture: Array, level: float) -> Array:
-    """The pixels at a level, if some are surrounded by others, as noise never leaves them."""
-    is_level: Array = picture == level
-    if np.count_nonzero(is_level) < 3**picture.ndim or local_mean(is_level * 1.0).max() < 1:
-        is_level[...] = False
-    return is_level
+def clipped(picture: Array) -> Array:
+    """The pixels at the greatest value, if clipping has piled them up there.
+
+    Some are then surrounded by others, as noise never leaves them. Rounding flattens a smooth
+    summit too, but leaves as many pixels at the next value down.
+    """
+    is_top: Array = picture == picture.max()
+    if (count := np.count_nonzero(is_top)) < 3**picture.ndim:
+        return np.zeros_like(is_top)
+    below = np.count_nonzero(picture == picture.max(where=~is_top, initial=picture.min()))
+    return is_top & (count > 2 * below and local_mean(is_top.astype(np.float32)).max() == 1)
 
 
 def with_flat_insides(picture: Array, edges: Array) -> Array:
