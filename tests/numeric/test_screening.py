@@ -375,3 +375,10 @@ def test_a_picture_that_is_all_damage_comes_through_as_it_was():
     page = np.full((64, 64), 255.0)
     page[20:40, 20:40] = 0
     np.testing.assert_array_equal(ar.restore(page, "disk:3").image, page)
+
+
+def test_a_picture_that_is_tiled_from_one_photograph_has_no_banding(photograph):
+    scene = np.pad(photograph, (0, 520), "symmetric")
+    assert not ar.Deblurring(
+        degrade(scene, "disk:4", 2, boundary="free", rng=0).image, "disk:4"
+    ).damage

@@ -33,6 +33,8 @@ LOUD, OUTLYING = 10, 3
 """A suspect has so many times the usual power of like frequencies, and what its ray allows."""
 LEAST_SHARE = 0.001
 """Of the power of the picture's slopes. Less does no harm, so most pictures need no trial."""
+LEAST_STAKE = 0.01
+"""However even the suspects are. A scene that is tiled from one picture is perfectly so."""
 PLAIN, PATTERN = 0.11, 25
 
 
@@ -48,8 +50,11 @@ def interference(data: Array, waves: Waves) -> tuple[Array, str] | None:
     speed = np.average(c2, weights=notches.on_rays * slopes)
     unevenness = _unevenness(convolve(data, suspect * np.sqrt(c2))[frame] ** 2)
     doubt = unevenness + unevenness**2 + PATTERN * _likeness_to_pattern(notches) / speed
-    least_stake = PLAIN * doubt / speed
-    if least_stake >= 1 or _stake(data[frame], notches) <= least_stake:
+    least_stake = max(PLAIN * doubt / speed, LEAST_STAKE)
+    # No filter amplifies more than the inverse does, and that bound often spares the trial.
+    inverted = np.divide(slopes[suspect], waves.band.m2[suspect] + TINY, dtype=float).sum()
+    most_stake = min(inverted / slopes.sum(), 1)
+    if most_stake <= least_stake or _stake(data[frame], notches) <= least_stake:
         return None
     # That much plain interference removes the benefit of the doubt from the rest of its rays.
     notches = notches.afresh(power, among=notches.on_rays > 0)

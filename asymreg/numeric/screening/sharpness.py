@@ -1,7 +1,7 @@
 """Finding the features of a picture that have not been through its blur.
 
 A step is a pixel whose slope is far more abrupt than is usual near it. Steps that touch are judged
-together as one feature, which is damage if it is both sharp and audible:
+together as one feature, which is damage if it is loud, sharp and audible:
 
     sharpness  = weak share × abruptness × height × extent × spread × overshoot² / cover,
     audibility = loudness × extent × spread.
@@ -28,7 +28,8 @@ from asymreg.numeric.screening.usual import TILE, usual_size
 from asymreg.spectrum import Array
 
 STEEP, LOUD = 6, 9
-"""A step has so many times the usual abruptness, and a feature so many over an area of 5×5."""
+"""A step has so many times the usual abruptness, and a feature so many over an area of 5×5; more
+in proportion, if its weak share is under a half."""
 ABRUPT = 0.15
 """A step's abruptness is over this share of its power. From one pixel to the next it is ⅔."""
 SHARP, AUDIBLE = 1.5, 160
@@ -91,23 +92,31 @@ def _search(slopes: Slopes, loudness: Array, *, is_damaged: bool) -> tuple[Array
 
 
 def _doubts(features: Features, slopes: Slopes, loudness: Array) -> Array:
-    """By what factor each feature misses being sharp and loud; under 1 if it is both."""
-    extents = 1 / (slopes.likeness_to_stars(features) + LEAST_LIKENESS)
+    """By what factor each feature misses being loud, sharp and audible; under 1 if it is all."""
+    cleared = np.full(features.count, np.inf)
     # The edge of a filled area is like a hot pixel, though it may run where the blur is not weak.
-    sharpness = np.where(slopes.borders_on_fill(features), 1, slopes.shares(features, slopes.weak))
-    sharpness *= slopes.heights(features) * extents
-    sharpness *= slopes.shares(features, slopes.abruptness).clip(0) / slopes.band.c2_of_point
-    sharpness /= features.outliers.mean() + LEAST_COVER
+    weak = np.where(slopes.borders_on_fill(features), 1, slopes.shares(features, slopes.weak))
+    margin = loudness * np.minimum(2 * weak, 1) / LOUD
+    if (margin <= 1).all():
+        return cleared
+    extents = 1 / (slopes.likeness_to_stars(features) + LEAST_LIKENESS)
+    abruptness = slopes.shares(features, slopes.abruptness) / slopes.band.c2_of_point
+    cover = features.outliers.mean() + LEAST_COVER
+    sharpness = weak * abruptness * slopes.heights(features) * extents / cover
     # In a haze only a speck can be told from the scene.
     if slopes.band.is_hazy:
         sharpness *= features.sums(features.outliers) < TILE**2
-    if not ((loudness > LOUD) & (sharpness > WORTH_A_TRIAL)).any():
-        return np.full(features.count, np.inf)
-    spread = slopes.trial.spread(features)
-    sharpness *= spread * slopes.trial.overshoot(features) ** 2
-    # Along a signal fewer values are averaged, so noise comes nearer to any bound.
-    audibility = loudness * spread * extents * min(slopes.data.ndim / 2, 1) ** 2
-    # The shoulders of a blurred wire are loud too, but its stop band holds little more than noise.
-    in_stop_band = loudness * spread * slopes.shares(features, slopes.stopped)
-    margins = (sharpness / SHARP, audibility / AUDIBLE, loudness / LOUD, in_stop_band / 2)
-    return np.asarray(1 / np.min([*margins, slopes.trial.prominence(features)], 0).clip(1 / DOUBT))
+    if not ((margin > 1) & (sharpness > WORTH_A_TRIAL)).any():
+        return cleared
+    trial, spread = slopes.trial, slopes.trial.spread(features)
+    margins = (
+        margin,
+        sharpness * spread * trial.overshoot(features) ** 2 / SHARP,
+        # Along a signal fewer values are averaged, so noise comes nearer to any bound.
+        loudness * extents * spread * min(slopes.data.ndim / 2, 1) ** 2 / AUDIBLE,
+        # The shoulders of a blurred wire are loud, but its stop band has only noise, of about 2.
+        loudness * slopes.shares(features, slopes.stopped) * spread / 2,
+        # What the trial changes less than the average pixel does no harm.
+        trial.prominence(features),
+    )
+    return np.asarray(1 / np.min(margins, axis=0).clip(1 / DOUBT))
