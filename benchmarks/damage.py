@@ -346,6 +346,34 @@ def ripple(image: np.ndarray, rng: Random) -> Spoiler:
     return (rng.uniform(3, 10) * (times / rng.uniform(5, 25) % 1 - 0.5)).__add__
 
 
+def reseau(image: np.ndarray, rng: Random) -> Spoiler:
+    """The small crosses that a survey camera's glass plate leaves."""
+    pitch, arm = rng.integers(40, 90), rng.integers(3, 9)
+    offsets = abs(np.indices(image.shape) % pitch - pitch // 2)
+    return painted(0.8 * ((offsets.min(axis=0) == 0) & (offsets.max(axis=0) <= arm)), 0)
+
+
+def pixelation(image: np.ndarray, rng: Random) -> Spoiler:
+    """Squares of one grey each, which hide a face or a number plate."""
+    side = rng.integers(5, 13)
+    rows, columns = np.indices(image.shape) // side * side
+    return painted(box(image, rng, 0.15, 0.4), image[rows, columns])
+
+
+def static(image: np.ndarray, rng: Random) -> Spoiler:
+    """A band of noise, where a tape has lost its tracking."""
+    band, first = np.zeros(image.shape), rng.integers(len(image) - 20)
+    band[first : first + rng.integers(3, 20)] = 1
+    return (band * rng.normal(0, rng.uniform(8, 40), image.shape)).__add__
+
+
+def row_jitter(image: np.ndarray, rng: Random) -> Spoiler:
+    """Scan lines that each start a little early or late."""
+    places = np.indices(image.shape, float)
+    places[1] += rng.normal(0, rng.uniform(0.2, 0.8), (len(image), 1))
+    return lambda image: ndimage.map_coordinates(image, places, mode="nearest")
+
+
 FAMILIAR = (
     *(date_stamp, black_bars, hot_pixels, row_banding, hum, clipping, grey_frame, watermark),
     *(scratches, dead_columns, lost_blocks, column_gains, two_hums, interlacing),
@@ -354,14 +382,14 @@ FAMILIAR = (
     *(arrow, crosshair, matrix_code, column_pattern, slanted_stripes, mosaic),
     *(timecode, perforations, dust, blooming, stitching, herringbone),
     *(signature, outlines, grey_scale, dead_rows, soft_caption),
-    *(scale_bar, torn_corner, flipped_bits, flicker),
+    *(scale_bar, torn_corner, flipped_bits, flicker, fringes, swaths, ripple),
 )
 """The kinds on which the thresholds were chosen."""
-FRESH = (fringes, swaths, ripple)
+FRESH = (reseau, pixelation, static, row_jitter)
 OF_SENSOR = (
     *(hot_pixels, row_banding, hum, clipping, dead_columns, column_gains, two_hums),
     *(cosmic_rays, amplifier_offsets, interlacing, partial_banding, wide_bands, drifting_hum),
     *(square_hum, dropouts, column_pattern, slanted_stripes, mosaic),
     *(dust, blooming, stitching, herringbone, dead_rows, flipped_bits, flicker),
-    *FRESH,
+    *(fringes, swaths, ripple, static, row_jitter),
 )
