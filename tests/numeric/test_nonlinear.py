@@ -135,6 +135,17 @@ def test_a_colour_photograph_gains_more_than_its_channels_do_apart(boundary, mis
     assert np.diff(smoother, axis=0).std() < 0.9 * np.diff(together.image, axis=0).std()
 
 
+@pytest.mark.parametrize("missing", [0.55, 0.75])
+def test_keeping_edges_needs_no_sigma_when_most_pixels_are_missing(photograph, missing):
+    data = degrade(photograph, "disk:3", 2, boundary="free", rng=0)
+    image = np.where(
+        np.random.default_rng(0).random(data.image.shape) < missing, np.nan, data.image
+    )
+    linear, sharp = (ar.restore(image, "disk:3", penalty=p) for p in ("laplacian", "tv"))
+    assert np.isnan(sharp.sigma)
+    assert psnr(sharp, data.truth) > psnr(linear, data.truth) + 0.3
+
+
 def test_a_colour_picture_of_bytes_gives_what_its_floats_do():
     image = degrade(chelsea()[:120, :150] * 1.0, "disk:3", 2, rng=0).image.clip(0).astype(np.uint8)
     results = (ar.restore(each, "disk:3", penalty="tv").image for each in (image, image * 1.0))

@@ -240,7 +240,9 @@ class Deblurring:
     def _solve_nonlinear(self, problem: Deblurring, alpha: float) -> tuple[Array, tuple[str, ...]]:
         """`problem` is this one, with or without its damage."""
         observation, boundary = problem.observation, self.boundary
-        sigma = _require(self.sigma) if self.keeps_edges else None
+        sigma = None
+        if self.keeps_edges:  # An estimate that is too rough to report will do for this.
+            sigma = self.diagnosis.sigma if np.isnan(self.sigma) else self.sigma
         scenes: Iterable[Array]
         # A floor binds each channel apart. An α at the end of its range is no unit for others.
         if (
