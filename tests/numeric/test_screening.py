@@ -344,6 +344,15 @@ def test_a_thin_frame_does_no_harm(psf, width):
     assert gain(image, psf, np.pad(truth, width, constant_values=30)) > -0.2
 
 
+@pytest.mark.parametrize(
+    ("psf", "widths"), [("motion:23,90", 1), ("motion:23,0", 1), ("motion:23,0", [(0, 0), (1, 0)])]
+)
+def test_a_frame_whose_ringing_would_fill_the_picture_is_damage(photograph, psf, widths):
+    clean, truth = blurred_crop(photograph, psf, 126)
+    image = np.pad(np.random.default_rng(0).normal(clean, 0.5), widths, constant_values=220)
+    assert gain(image, psf, np.pad(truth, widths, constant_values=220)) > 1
+
+
 @pytest.mark.parametrize("psf", ["disk:4.2", "disk:4.6"])
 def test_bright_squares_of_about_the_blurs_size_are_not_stars(photograph, psf):
     clean, truth = blurred_crop(photograph / 2, psf, 200)

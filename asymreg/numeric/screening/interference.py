@@ -4,7 +4,9 @@ A scene has such outliers too, since a straight edge or a wire makes a ray from 
 scene's power does not rise along its ray, so the picture's falls at least as fast as m2 does. The
 frequencies that break this rule are suspect, and they are interference if
 
-    stake × speed > PLAIN × (unevenness + unevenness² + PATTERN × likeness to a pattern / speed).
+    stake × speed > PLAIN × (unevenness + unevenness² + PATTERN × likeness to a pattern / speed),
+
+provided that the stake is over LEAST_STAKE.
 
 The stake is their share of the slopes' power in a trial restoration: what has little does no harm.
 The speed is the mean c2 of their rays, since a scene's power is mostly in its slow waves. A wire

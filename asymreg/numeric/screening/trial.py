@@ -56,9 +56,14 @@ class Trial:
         return np.asarray(1 + np.minimum(higher - high, low - lower).clip(0) / (higher - lower))
 
     def prominence(self, features: Features) -> Array:
-        """The mean squared change in each feature, over that in the whole picture."""
+        """The mean squared change in each feature, over that in the whole picture.
+
+        The picture's median is left out of its mean. What changes everywhere may be the feature's
+        own ripples, as a frame's are under a motion.
+        """
         means = features.sums(self.squared_change) / features.sums(features.outliers)
-        return np.asarray(means / self.squared_change.mean())
+        elsewhere = self.squared_change.mean() - np.median(self.squared_change)
+        return np.asarray(means / max(float(elsewhere), TINY))
 
 
 def trial_alpha(picture: Array, psf: Array) -> float:
