@@ -391,3 +391,12 @@ def test_a_picture_that_is_tiled_from_one_photograph_has_no_banding(photograph):
     assert not ar.Deblurring(
         degrade(scene, "disk:4", 2, boundary="free", rng=0).image, "disk:4"
     ).damage
+
+
+def test_a_frame_that_one_channel_misses_does_not_ring_in_its_colour():
+    clean, _ = blurred_crop(data.astronaut() * 1.0, "motion:23,90", 160)
+    image = np.random.default_rng(0).normal(clean, 1)
+    plain = ar.restore(image, "motion:23,90").image
+    image[0] += (15, 200, 200)
+    red = (ar.restore(image, "motion:23,90").image - plain)[20:, :, 0]
+    assert red.std() < 5

@@ -76,6 +76,8 @@ def find_damage(observation: Observation) -> Damage | None:
         return None
     parts = zip(*((each.overlays, each.interference, each.pixels) for each in found), strict=True)
     overlays, stripes, pixels = (np.stack(np.broadcast_arrays(*part)) for part in parts)
+    # What one channel alone has missed would ring in its colour.
+    pixels |= 2 * np.count_nonzero(pixels, axis=0) > len(pixels)
     if observation.missing is not None:
         pixels &= ~observation.missing
     return Damage(overlays, stripes, pixels, kinds)

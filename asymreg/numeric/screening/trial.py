@@ -63,7 +63,7 @@ class Trial:
         """
         means = features.sums(self.squared_change) / features.sums(features.outliers)
         elsewhere = self.squared_change.mean() - np.median(self.squared_change)
-        return np.asarray(means / max(float(elsewhere), TINY))
+        return np.asarray(means / np.maximum(elsewhere, TINY, dtype=float))
 
 
 def trial_alpha(picture: Array, psf: Array) -> float:
