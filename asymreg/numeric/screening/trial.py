@@ -37,6 +37,7 @@ class Trial:
         self.picture, self.scene = picture, scene.astype(picture.dtype, copy=False)
         change, power = abs(self.scene - picture), _power(picture)
         self.change, self.squared_change = nearby(change), nearby(change**2)
+        self.mean_excess = self.squared_change.mean() - np.median(self.squared_change)
         self.slope, self.power = nearby(np.sqrt(power)), nearby(power)
 
     def spread(self, features: Features) -> Array:
@@ -62,8 +63,7 @@ class Trial:
         own ripples, as a frame's are under a motion.
         """
         means = features.sums(self.squared_change) / features.sums(features.outliers)
-        elsewhere = self.squared_change.mean() - np.median(self.squared_change)
-        return np.asarray(means / np.maximum(elsewhere, TINY, dtype=float))
+        return np.asarray(means / np.maximum(self.mean_excess, TINY, dtype=float))
 
 
 def trial_alpha(picture: Array, psf: Array) -> float:
