@@ -70,10 +70,15 @@ def test_a_floor_gives_the_bounded_least_squares_scene(dense, boundary, penalty)
 @pytest.mark.parametrize("grid", [(9,), (5, 6), (4, 3, 5)])
 def test_shrinking_by_direction_agrees_with_a_dense_solve_at_each_pixel(grid):
     slopes = np.random.default_rng(0).standard_normal((len(grid), *grid))
-    products = np.einsum("i...,j...->...ij", slopes, slopes) / (0.4 * EDGE) ** 2
-    tensor = ndimage.uniform_filter(products, 3, mode="wrap", axes=range(len(grid)))
-    identity = np.eye(len(grid))
-    tensor += ISOTROPY * np.einsum("...ii", tensor)[..., None, None] * identity
+    axes, identity = range(len(grid)), np.eye(len(grid))
+    together = [
+        ndimage.uniform_filter(slopes[k], 2, mode="wrap", origin=-1, axes=sorted({*axes} - {k}))
+        for k in axes
+    ]
+    tensor = np.einsum("i...,j...->...ij", together, together) / (0.4 * EDGE) ** 2
+    for axis in axes:
+        tensor = ndimage.convolve1d(tensor, np.array([1, 2, 3, 2, 1]) / 9, axis, mode="wrap")
+    tensor += ISOTROPY * (len(grid) - 1) * np.einsum("...ii", tensor)[..., None, None] * identity
     expected = np.linalg.solve(identity + tensor @ tensor, np.moveaxis(slopes, 0, -1)[..., None])
     np.testing.assert_allclose(np.moveaxis(by_direction(slopes, 0.4), 0, -1), expected[..., 0])
 

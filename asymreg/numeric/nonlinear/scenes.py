@@ -30,14 +30,15 @@ from asymreg.numeric.operators.precision import centre_and_unit, standardise
 from asymreg.numeric.operators.transfer import Shape, is_mirror_symmetric
 from asymreg.spectrum import Array
 
-GROWTH, THRESHOLD = 0.8, 1.6
-"""Total variation's weight is α^GROWTH, and twice that in a stack. Both it and the threshold are in
-units of the linear result's mean slope."""
-KEPT_SHARE = 1 / 16
+WEIGHT, GROWTH, THRESHOLD = 1.75, 0.86, 1.8
+"""Total variation's weight is WEIGHT·α^GROWTH·∛(mean φ), and four times that in a stack. Both it
+and the threshold are in units of the linear result's mean slope. The powers were fitted to
+photographs: where the filter passes only slow waves, a slope weighs more beside a curvature."""
+KEPT_SHARE = 1 / 40
 """Of α, which stays beside total variation."""
-DAMPING = 0.3
+DAMPING = 0.55
 """Times √(α·c2), it holds back the waves that the pilot regains."""
-NOISE_MARGIN = 7
+NOISE_MARGIN = 9
 """The shrinkage takes the noise's power as so many times greater, since its pilot is noisy too."""
 STEPS_FOR_EDGES, STEPS_FOR_FLOOR, STEERED_STEPS = 2, 16, 2
 TINY = np.finfo(np.float32).tiny
@@ -103,7 +104,8 @@ class NonlinearSolver:
             objective = Objective(h, alpha * self.c2, None, floor)
             return Splitting(objective, data, unknown, linear).run(steps)
 
-        weight = max(long_axes(data) - 1, 1) * alpha**GROWTH
+        passed = float(smoother_for(alpha)(self.m2, self.c2)[0].mean())
+        weight = WEIGHT * alpha**GROWTH * passed ** (1 / 3) * max(long_axes(data) - 1, 1) ** 2
         variation = Variation(weight * slope, THRESHOLD * slope)
         objective = Objective(h, KEPT_SHARE * alpha * self.c2, variation, floor)
         splitting = Splitting(objective, data, unknown, linear)

@@ -23,7 +23,7 @@ from asymreg.spectrum import BLOCK, Array
 
 SIDE, VOLUME = 8, 144
 """A block has 8×8 pixels in a picture, and 5×5×5 in a stack."""
-SHIFTS = 4
+SHIFTS = 3
 """The result is the mean over so many placings of the blocks, along the diagonal."""
 
 

@@ -108,7 +108,7 @@ class Splitting:
     def _pull_of_slopes(self, variation: Variation, shrinker: Shrinker) -> Array:
         """ρ·∇ᵀ(2z − s). It also moves s, all but for the new f's part."""
         pull, stiffness = np.empty_like(self.data), variation.weight / variation.threshold
-        for rows, needed, inside in slabs(self.grid, reach=2):
+        for rows, needed, inside in slabs(self.grid, reach=3):
             slopes = gradient(RELAXATION * self.scene[needed])
             slopes += self.slopes[:, needed]
             kept = slopes - shrinker(slopes, variation.threshold)

@@ -15,9 +15,10 @@ from asymreg.spectrum import Array
 EDGY = 1.2
 """The sparsity of the linear result's slopes that earns full trust. A Gaussian texture has 1 and
 earns none, since on it nothing beats a linear filter."""
-FALL = 1.14
-"""The factor by which the mean slope must fall. If it does not, then ramps or noise have been taken
-for edges, and have been smoothed less than the linear filter smoothed them."""
+FALL, STEEP = 1.037, 4
+"""The geometric mean of |∇f| + STEEP·(the linear result's mean slope) must fall by this factor. If
+it does not, then ramps or noise have been taken for edges, and have been smoothed less than the
+linear filter smoothed them. A geometric mean forgives a true edge for growing steeper."""
 SAMPLE = 2**14
 
 
@@ -26,8 +27,9 @@ def trust(linear: Array, scene: Array) -> float:
     before, after, k = sample_of_slopes(linear), sample_of_slopes(scene), long_axes(linear) or 1
     of_gaussian = k / 2 * (gamma(k / 2) / gamma((k + 1) / 2)) ** 2  # From the moments of χ.
     sparsity = np.mean(before**2) / (before.mean() ** 2 or 1) / of_gaussian
-    fall = before.mean() / (after.mean() or 1)
-    return float(min(np.interp(sparsity, (1, EDGY), (0, 1)), np.interp(fall, (1, FALL), (0, 1))))
+    steep = STEEP * before.mean() or 1
+    fall = np.exp(np.log((before + steep) / (after + steep)).mean())
+    return float(np.interp(sparsity, (1, EDGY), (0, 1)) * np.interp(fall, (1, FALL), (0, 1)))
 
 
 def sample_of_slopes(scene: Array) -> Array:

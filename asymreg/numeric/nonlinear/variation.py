@@ -6,7 +6,7 @@ penalty has it as its proximal map, so it serves only for a few last steps.
 
 >>> slopes = np.array([[0.0, 0.5, 0, 0, 9, 0]])  # A ripple and an edge.
 >>> by_length(slopes, 1).round(2), by_direction(slopes, 1).round(2)
-(array([[0. , 0.5, 0. , 0. , 1. , 0. ]]), array([[0.  , 0.5 , 0.  , 0.  , 0.04, 0.  ]]))
+(array([[0. , 0.5, 0. , 0. , 1. , 0. ]]), array([[0.  , 0.5 , 0.  , 0.  , 0.13, 0.  ]]))
 """
 
 from functools import reduce
@@ -14,13 +14,14 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from asymreg.numeric.operators.differences import local_mean
+from asymreg.numeric.operators.differences import at_corners, local_mean
 from asymreg.spectrum import Array
 
-EDGE = 4 / 3
+EDGE = 1.8
 """Slopes that are so many times the threshold, in the mean square, are halved."""
-ISOTROPY = 0.03
-"""This share of its trace is added to the structure tensor, which bounds its condition number."""
+ISOTROPY = 0.1
+"""This share of its trace is added to the structure tensor for each direction along an edge, which
+bounds its condition number."""
 
 Symmetric = dict[tuple[int, int], Array]
 """The upper triangle of a matrix at each pixel."""
@@ -39,12 +40,13 @@ def by_direction(slopes: Array, threshold: float) -> Array:
     """(I + J²)⁻¹∇f, where J is the structure tensor: the local mean of ∇f∇fᵀ, in units of an edge.
 
     J is large across an edge and small along it, so the edge keeps its height and is smoothed along
-    its length. The same holds for the strands of a texture.
+    its length. The same holds for the strands of a texture. Components that lay half a pixel apart
+    would misjudge the direction of a sharp edge, so they are first brought together.
     """
-    axes, scaled = range(len(slopes)), slopes / (EDGE * threshold)
+    axes, scaled = range(len(slopes)), at_corners(slopes / (EDGE * threshold))
     pairs = list(combinations_with_replacement(axes, 2))
-    tensor = {(i, j): local_mean(scaled[i] * scaled[j]) for i, j in pairs}
-    isotropic = ISOTROPY * sum(tensor[i, i] for i in axes)
+    tensor = {(i, j): local_mean(local_mean(scaled[i] * scaled[j])) for i, j in pairs}
+    isotropic = ISOTROPY * (len(axes) - 1) * sum(tensor[i, i] for i in axes)
     for i in axes:
         tensor[i, i] += isotropic
     tensor |= {(j, i): tensor[i, j] for i, j in pairs}

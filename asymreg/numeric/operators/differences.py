@@ -1,6 +1,7 @@
 """Finite differences on a periodic grid."""
 
 from collections.abc import Iterator
+from itertools import permutations
 from math import prod
 
 import numpy as np
@@ -41,6 +42,14 @@ def divergence(slopes: Array) -> Array:
     for axis, slope in enumerate(slopes):
         total -= difference(slope, axis, step=-1)
     return total
+
+
+def at_corners(slopes: Array) -> list[Array]:
+    """A gradient's components, all at one place: half a pixel ahead along every axis."""
+    moved = list(slopes)
+    for k, axis in permutations(range(len(moved)), 2):
+        moved[k] = _with_neighbour(np.add, moved[k], moved[k], axis, 1) / 2
+    return moved
 
 
 def local_mean(values: Array) -> Array:
