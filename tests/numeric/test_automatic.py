@@ -54,6 +54,21 @@ def test_fine_texture_in_white_noise_is_not_smoothed_to_below_the_input():
     assert gain(ar.restore(image, "gaussian:1.15"), image, truth) > 0
 
 
+@pytest.mark.parametrize(
+    ("grain", "shading", "blur"), [(0, 10, 0.7), (0.4, 10, 0.9), (0.7, 30, 0.9)]
+)
+def test_an_even_texture_under_a_narrow_blur_is_not_taken_for_correlated_noise(
+    grain, shading, blur
+):
+    rng, psf = np.random.default_rng(0), f"gaussian:{blur}"
+    fine, slow = (ndimage.gaussian_filter(rng.standard_normal((140, 140)), w) for w in (grain, 8))
+    scene = 20 * fine / fine.std() + shading * slow / slow.std()
+    blurred = degrade(scene, psf, 0.5, boundary="free", rng=1)
+    ours, loss = gain_and_loss(blurred.image, psf, blurred.truth)
+    assert ours > 3
+    assert loss < 0.3
+
+
 def star_field():
     rng, field = np.random.default_rng(1), np.zeros((160, 160))
     field.flat[rng.choice(field.size, 40)] = 3000 * rng.random(40)

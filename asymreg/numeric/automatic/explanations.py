@@ -19,14 +19,15 @@ DIRECTION: Prior = (0, 0.5)
 """Of the same in each harmonic of the direction."""
 FLAT_SCENE: Prior = (-1.5, 1.2)
 """The logarithm of the scene's power in the flattest tiles over its power in all."""
-FLAT_NOISE: Prior = (-0.3, 0.8)
+FLAT_NOISE: Prior = (-0.3, 2)
 """The same for the noise, which may follow the brightness or the detail."""
 WRONG_WIDTH: Prior = (0.4, 0.4)
 """δ, where the true transfer function is H + δ·ΔH. Too wide a PSF is the worse mistake."""
 
-COLOUR = ((-4.5, 2), (-0.5, 0.7), (-0.1, 0.2), (0, 0.3), *[(0, 1)] * 3)
+COLOUR = ((-5, 1.5), (-0.8, 1), (0, 0.2), *[(0, 1)] * 4)
 """Of the logarithm of the power of the noise that is not white, over the picture's variance: in 1,
-ω, ω², cos 4θ, and three shapes that touch only the highest frequencies."""
+ω, ω², cos 4θ, and three shapes that touch only the highest frequencies. If it were free to be
+louder, then an even texture under a narrow blur, such as grass, would pass for it."""
 NO_COLOUR = ((-200, ABSENT[1]), *[ABSENT] * (len(COLOUR) - 1))
 
 
