@@ -400,3 +400,13 @@ def test_a_frame_that_one_channel_misses_does_not_ring_in_its_colour():
     image[0] += (15, 200, 200)
     red = (ar.restore(image, "motion:23,90").image - plain)[20:, :, 0]
     assert red.std() < 5
+
+
+@pytest.mark.parametrize(
+    ("picture", "kind"), [(data.grass, damage.black_bars), (data.gravel, damage.dead_rows)]
+)
+def test_level_edges_are_found_under_a_blur_that_stops_only_slanting_waves(picture, kind):
+    image, truth, _ = spoilt(picture() * 1.0, kind, "gaussian:0.8")
+    result = ar.restore(image, "gaussian:0.8")
+    assert "sharp features" in result.damage
+    assert psnr(result, truth, 255) > psnr(image, truth, 255) + 3

@@ -54,9 +54,11 @@ class Slopes:
     def stopped(self) -> Array:
         """The same, where the blur passes next to nothing.
 
-        So narrow a band rings, and the ringing of two steps could cancel in a product with ∇g.
+        So narrow a band rings, and the ringing of two steps could cancel in a product with ∇g. A
+        narrow blur stops only the corners of the spectrum, which a bar's edge does not reach.
         """
-        part = self._filtered(np.sqrt(self.band.weights(STOPPED)))
+        level = max(STOPPED, min(self.band.least_on_axes, WEAK * self.band.m2_of_point))
+        part = self._filtered(np.sqrt(self.band.weights(level)))
         return local_mean(_gradient_product(part, part))[self.band.frame]
 
     def shares(self, features: Features, part: Array) -> Array:

@@ -45,6 +45,12 @@ class StopBand:
         """The same mean of c2, which is in proportion to a blurred point's abruptness."""
         return float(np.average(self.c2, weights=self.m2 * self.c2))
 
+    @cached_property
+    def least_on_axes(self) -> float:
+        """The least m2 among the waves that make up a level or an upright edge."""
+        origin = (0,) * (self.m2.ndim - 1)
+        return float(min(self.m2.swapaxes(k, -1)[origin].min() for k in range(self.m2.ndim)))
+
     @property
     def is_hazy(self) -> bool:
         """Whether a point keeps a faint, sharp core in a wide haze, as in a wide-field microscope.
