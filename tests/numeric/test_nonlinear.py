@@ -254,3 +254,14 @@ def test_a_gaussian_texture_has_no_edges_to_keep_and_loses_nothing(width):
 
 def test_a_result_with_no_positive_light_has_no_share_of_negative_to_report():
     assert not notes_on_negative_light(np.zeros(9), np.full(9, -1e-17))
+
+
+def test_grain_in_one_component_of_a_colour_picture_is_not_smoothed_away_as_noise():
+    rng = np.random.default_rng(0)
+    grain = ndimage.gaussian_filter(rng.standard_normal((160, 160)), 0.4)
+    shading = ndimage.gaussian_filter(rng.standard_normal((160, 160)), 8)
+    tint = 4 * grain / grain.std() + 30 * shading / shading.std()
+    scene = chelsea()[60:220, 120:280].mean(axis=2)[..., None] + tint[..., None] * [1, 0, -1]
+    data = degrade(scene, "gaussian:0.8", 0.3, boundary="free", rng=1)
+    linear, sharp = (ar.restore(data.image, "gaussian:0.8", penalty=p) for p in ("laplacian", "tv"))
+    assert psnr(sharp, data.truth) > psnr(linear, data.truth) - 0.3

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from asymreg.numeric.automatic.rule import diagnose
+from asymreg.numeric.automatic.rule import Diagnosis, diagnose
 from asymreg.numeric.boundaries.boundaries import BOUNDARIES, Observation
 from asymreg.numeric.boundaries.boxes import spread_sample
 from asymreg.numeric.nonlinear.scenes import NonlinearSolver
@@ -40,9 +40,9 @@ def principal_axes(channels: Array) -> Array:
 
 
 def scenes_by_components(
-    observation: Observation, boundary: str, alpha: float, automatic: float, sigma: float | None
+    observation: Observation, boundary: str, alpha: float, whole: Diagnosis, sigma: float | None
 ) -> Array:
-    """Each component's α is to the one that `auto` gives it as `alpha` is to `automatic`."""
+    """Each component's α is to the one that `auto` gives it as `alpha` is to that of the whole."""
     axes = principal_axes(observation.channels)
     components = np.tensordot(axes, observation.channels, 1)
     missing = None if observation.missing is None else observation.missing[:1]
@@ -51,7 +51,10 @@ def scenes_by_components(
             part = replace(observation, channels=component[None], missing=missing, truth=None)
             analysis = BOUNDARIES[boundary](part)
             found = diagnose(part, boundary, analysis)
-            own = alpha * max(found.alpha / automatic, LEAST_SHARE)
+            # No component has more noise than all the channels have. Its texture has passed for it.
+            if found.sigma > len(components) * whole.sigma:
+                found = whole
+            own = alpha * max(found.alpha / whole.alpha, LEAST_SHARE)
             grid = analysis.grid(smoother_for(own))
             noise = found.sigma if sigma is None else sigma
             solver = NonlinearSolver(part, boundary, grid, own, noise)

@@ -250,8 +250,8 @@ class Deblurring:
             and can_be_mixed(observation)
             and LEAST < self.diagnosis.alpha < MOST
         ):
-            automatic, given = self.diagnosis.alpha, self.spectrum.sigma
-            scenes = scenes_by_components(observation, boundary, alpha, automatic, given)
+            given = self.spectrum.sigma
+            scenes = scenes_by_components(observation, boundary, alpha, self.diagnosis, given)
         else:
             grid = problem.analysis.grid(smoother_for(alpha))
             solver = NonlinearSolver(observation, boundary, grid, alpha, sigma)
