@@ -33,7 +33,7 @@ from asymreg.spectrum import Array
 WEIGHT, GROWTH, THRESHOLD = 1.75, 0.86, 1.8
 """Total variation's weight is WEIGHT·α^GROWTH·∛(mean φ), and four times that in a stack. Both it
 and the threshold are in units of the linear result's mean slope. The powers were fitted to
-photographs: where the filter passes only slow waves, a slope weighs more beside a curvature."""
+photographs. Slow waves have much slope for their curvature, so a low cutoff needs less weight."""
 KEPT_SHARE = 1 / 40
 """Of α, which stays beside total variation."""
 DAMPING = 0.55
